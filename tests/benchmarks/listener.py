@@ -5,63 +5,48 @@ import math
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 
 import zmq
 
+from measuring.logs import QUERY_72
 from measuring.scoreboard import Scoreboard
 from spark import check_delivery, run_main
 from support import tpch
-from support.paths import SHARED
 from support.peer import header
 from support.schemas import ingest_pb2
 from support.sidecar import Sidecar
 from support.spark import NEWEST, OLDER, Spark
+from support.wire import Router
 
-LOG = SHARED / "corpus/public/dataproc-nds-q72/nds_q72_dataproc_2_2.zstd"
 SPARK_MEASURE = "0.28"
 FLOOD = 1e9
 
 
-class Tap:
+class Tap(Router):
     """Relays one sender at a time to a sidecar, and keeps each frame with when it came."""
 
     def __init__(self, target):
+        super().__init__()
         self.arrivals = []
-        self._context = zmq.Context()
-        self._front, self._back = map(self._context.socket, (zmq.ROUTER, zmq.DEALER))
+        self._back = self._open(zmq.DEALER)
         self._back.connect(target)
-        self.endpoint = f"tcp://127.0.0.1:{self._front.bind_to_random_port('tcp://127.0.0.1')}"
-        self._thread = threading.Thread(target=self._relay)
 
-    def _relay(self):
-        try:
-            while True:
-                ready, _, _ = zmq.select([self._front, self._back], [], [])
-                if self._front in ready:
-                    sender, frame = self._front.recv_multipart()
-                    self.arrivals.append((time.monotonic_ns(), frame))
-                    self._back.send(frame)
-                if self._back in ready:
-                    self._front.send_multipart([sender, self._back.recv()])
-        except zmq.ContextTerminated:
-            self._front.close(linger=0)
-            self._back.close(linger=0)
+    def _serve(self):
+        while True:
+            ready, _, _ = zmq.select([self._socket, self._back], [], [])
+            if self._socket in ready:
+                sender, frame = self._socket.recv_multipart()
+                self.arrivals.append((time.monotonic_ns(), frame))
+                self._back.send(frame)
+            if self._back in ready:
+                self._socket.send_multipart([sender, self._back.recv()])
 
     def batches(self, app_id):
         """Return (nanoseconds on the clock that Java's nanoTime reads, batch) for each frame."""
         parsed = ((when, ingest_pb2.Batch.FromString(frame)) for when, frame in self.arrivals)
         return [(when, batch) for when, batch in parsed if batch.app_id == app_id]
-
-    def __enter__(self):
-        self._thread.start()
-        return self
-
-    def __exit__(self, *error):
-        self._context.term()
-        self._thread.join()
 
 
 def spark_measure(spark):
@@ -179,7 +164,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spark", default=NEWEST, help=f"a minor version, {OLDER} or later")
     parser.add_argument("--only", choices=["replay", "live"])
-    parser.add_argument("--log", type=Path, default=LOG, help="the event log to replay: one file")
+    parser.add_argument(
+        "--log", type=Path, default=QUERY_72, help="the event log to replay: one file"
+    )
     parser.add_argument("--speed", type=float, default=1, help="of the replay; 1 is as recorded")
     parser.add_argument("--scale", default="0.1", help="of TPC-H")
     parser.add_argument("--partitions", type=int, default=200, help="of TPC-H's shuffles")

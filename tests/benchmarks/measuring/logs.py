@@ -5,16 +5,18 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support.paths import shared
+from support.paths import SHARED, shared
 from support.program import stagelight
 from support.wire import Wire
+
+QUERY_72 = SHARED / "corpus/public/dataproc-nds-q72/nds_q72_dataproc_2_2.zstd"
 
 _scratch = tempfile.TemporaryDirectory(prefix="stagelight-logs-")
 
 
 @functools.cache
 def grown(repeat=1, widen=1):
-    [original] = shared("corpus/public/dataproc-nds-q72").glob("*.zstd")
+    original = shared(QUERY_72.relative_to(SHARED))
     log = Path(_scratch.name, f"q72-{repeat}-{widen}")
     plain = subprocess.check_output(["zstd", "--decompress", "--stdout", original])
     with log.open("wb") as output:
