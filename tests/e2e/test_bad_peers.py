@@ -15,6 +15,7 @@ from support.program import reports, wait_for
 from support.schemas import stream_pb2
 from support.sidecar import Sidecar
 from support.synthetic import Event, Sender, app_start, connected, deliver, whole_app
+from support.usage import peak_mib
 
 MIB = 2**20
 DOORS = {"ingest": b"DEALER", "publish": b"SUB", "replay": b"DEALER"}
@@ -59,7 +60,7 @@ def test_a_message_that_never_ends(sidecar, door, size):
     chunk = peer.frame(bytes(size), peer.MORE) * (MIB // (size + 2) + 1)
     peer.send_until_cut(peer.greeted(getattr(sidecar, door), DOORS[door]), repeat(chunk, 1000))
     assert refusals(sidecar) == {"oversized": 1}
-    assert peer.peak_mib(sidecar) < 64
+    assert peak_mib(sidecar) < 64
     assert_still_works(sidecar)
 
 
@@ -95,7 +96,7 @@ def test_encryption_hides_no_endless_message_and_heartbeats_cost_nothing(tmp_pat
         beating.send(REQUEST)
         assert stream_pb2.ReplayReply.FromString(beating.recv()).store_id
         assert refusals(sidecar) == {"oversized": 2}
-        assert peer.peak_mib(sidecar) < 64
+        assert peak_mib(sidecar) < 64
 
 
 def test_endless_subscriptions(sidecar):
@@ -103,7 +104,7 @@ def test_endless_subscriptions(sidecar):
     topics = (peer.frame(b"\x01" + chance.randbytes(1000)) for _ in range(100_000))
     peer.send_until_cut(peer.greeted(sidecar.publish, b"SUB"), topics)
     assert refusals(sidecar) == {"oversized": 1}
-    assert peer.peak_mib(sidecar) < 64
+    assert peak_mib(sidecar) < 64
 
 
 def test_many_unfinished_frames_share_one_budget(sidecar):
@@ -119,7 +120,7 @@ def test_many_unfinished_frames_share_one_budget(sidecar):
         with Sender(sidecar, "large") as sender:
             sender.deliver([app_start("x" * 1000)] * 1000)
     assert refusals(sidecar)["crowded"] > 0
-    assert peer.peak_mib(sidecar) < 160
+    assert peak_mib(sidecar) < 160
 
 
 def test_large_batches_from_many_senders_all_arrive(sidecar):
@@ -221,7 +222,7 @@ def test_a_batch_that_would_take_too_much_memory_is_refused_alone(sidecar):
         assert "MiB of memory" in sender.ack().refusal
         long_list = Event(driver_metrics={"accumulator_ids": range(10**5), "values": range(10**5)})
         assert "65536" in sender.exchange(sender.batch([long_list])).refusal
-    assert peer.peak_mib(sidecar) < 320
+    assert peak_mib(sidecar) < 320
     assert [app["id"] for app in reports("apps", "--data", sidecar.data)] == ["modest"]
 
 
@@ -232,4 +233,4 @@ def test_many_open_applications_share_one_budget(sidecar):
         for number in range(100):
             ack = sender.exchange(sender.batch(heavy, app_id=f"app-{number}", sequence=1))
             assert (ack.sequence, ack.refusal) == (1, "")
-    assert peer.peak_mib(sidecar) < 330
+    assert peak_mib(sidecar) < 330

@@ -1,4 +1,4 @@
-"""Made-up drivers that keep and resend their batches as the listener does, and what they cost."""
+"""Made-up drivers that keep and resend their batches as the listener does."""
 
 import threading
 import time

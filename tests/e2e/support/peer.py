@@ -1,10 +1,8 @@
 """A client that writes ZeroMQ's bytes by hand, so that it can do what no library would."""
 
-import re
 import resource
 import socket
 from contextlib import suppress
-from pathlib import Path
 
 from support.program import PATIENCE_S
 
@@ -63,14 +61,6 @@ def send_until_cut(peer, chunks):
         for chunk in chunks:
             peer.sendall(chunk)
         raise AssertionError("all of it was taken")
-
-
-def peak_mib(sidecar):
-    """Return the most memory that it has had, or 0 where a sanitizer holds on to freed memory."""
-    folder = Path(f"/proc/{sidecar.process.pid}")
-    if "libasan" in (folder / "maps").read_text():
-        return 0
-    return int(re.search(r"VmHWM:\s*(\d+)", (folder / "status").read_text())[1]) / 1024
 
 
 def limit_files(count):

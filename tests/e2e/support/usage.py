@@ -15,12 +15,26 @@ def cpu_s(sidecar):
     return time.clock_gettime(clock.value)
 
 
+def _is_sanitized(sidecar):
+    """A sanitizer holds on to freed memory, so no figure for memory means anything."""
+    return "libasan" in Path(f"/proc/{sidecar.process.pid}/maps").read_text()
+
+
+def _status_kib(sidecar, field):
+    status = Path(f"/proc/{sidecar.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1])
+
+
+def peak_mib(sidecar):
+    """The most that it has had, with the mapped store, or 0 under a sanitizer."""
+    return 0 if _is_sanitized(sidecar) else _status_kib(sidecar, "VmHWM") / 1024
+
+
 def own_memory_kib(sidecar):
-    """Without the mapped store. It skips the test under a sanitizer, which keeps freed memory."""
-    process = Path(f"/proc/{sidecar.process.pid}")
-    if "libasan" in (process / "maps").read_text():
+    """Without the mapped store. It skips the test under a sanitizer."""
+    if _is_sanitized(sidecar):
         pytest.skip("the sanitizer holds on to freed memory")
-    return int(re.search(r"RssAnon:\s*(\d+)", (process / "status").read_text())[1])
+    return _status_kib(sidecar, "RssAnon")
 
 
 def own_memory_mb(sidecar):
