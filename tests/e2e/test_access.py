@@ -17,11 +17,10 @@ from support.keys import Key
 from support.paths import ROOT
 from support.program import PATIENCE_S, reports, stagelight, wait_for
 from support.schemas import ingest_pb2
-from support.sidecar import Sidecar
+from support.sidecar import ANY_PORTS, Sidecar, await_log, stream_of
 from support.synthetic import Sender, app_start, connected, deliver, whole_app
 
 LOG = ROOT / "tests/data/eventlogs/shop"
-ANY_PORTS = "--ingest", "tcp://127.0.0.1:*", "--publish", "tcp://127.0.0.1:*"
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +44,6 @@ def guarded(tmp_path, keys, allow):
 
 def import_log(sidecar, *options, status=0):
     return stagelight("import", LOG, "--connect", sidecar.ingest, *options, status=status)
-
-
-def await_log(sidecar, text):
-    wait_for(lambda: text in sidecar.log.read_text(), repr(text))
 
 
 def mode_of(path):
@@ -210,7 +205,7 @@ def test_an_application_belongs_to_the_key_that_began_it(guarded, keys):
 
 def test_nobody_writes_into_a_gathered_application(sidecar, tmp_path):
     deliver(sidecar, "app", whole_app())
-    [home] = {m["store_id"] for m in reports("tail", "--connect", sidecar.publish, "--no-follow")}
+    [home] = {m["store_id"] for m in stream_of(sidecar)}
     with Sidecar(tmp_path / "gatherer", "--follow", sidecar.publish) as gatherer:
         wait_for(lambda: reports("apps", "--data", gatherer.data), "the application")
         with Sender(gatherer, "app") as sender:

@@ -18,11 +18,6 @@ DAY_MS = 86_400_000
 OPENING = whole_app(queries=0)[:-1]
 
 
-@pytest.fixture
-def api(sidecar):
-    return Api(sidecar.http_port)
-
-
 def moved(events, by_ms):
     """Return the events as if they had happened later."""
 

@@ -12,16 +12,10 @@ import pytest
 from support.api import Api
 from support.paths import PROGRAM
 from support.program import PATIENCE_S, stagelight, wait_for
-from support.sidecar import Sidecar
+from support.sidecar import ANY_PORTS, Sidecar
 from support.synthetic import Sender, app_start
 
-ANY_PORTS = "--ingest", "tcp://127.0.0.1:*", "--publish", "tcp://127.0.0.1:*"
 REFUSED = 'http_requests_total{outcome="refused"}'
-
-
-@pytest.fixture
-def api(sidecar):
-    return Api(sidecar.http_port)
 
 
 @pytest.fixture

@@ -10,18 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from support.api import Api
-from support.program import reports, wait_for
+from support.program import wait_for
+from support.sidecar import stream_of
 from support.synthetic import Sender, app_start, deliver, query, whole_app
-
-
-@pytest.fixture
-def api(sidecar):
-    return Api(sidecar.http_port)
-
-
-def stored(sidecar):
-    return reports("tail", "--connect", sidecar.publish, "--no-follow")
 
 
 def until_the_end_of(app_id, events):
@@ -36,7 +27,7 @@ def until_the_end_of(app_id, events):
 
 def test_a_client_resumes_across_a_crash_and_hears_each_message_once(sidecar, api):
     deliver(sidecar, "before", whole_app())
-    start = len(stored(sidecar))
+    start = len(stream_of(sidecar))
     with api.events() as events:
         deliver(sidecar, "during", whole_app(queries=3))
         heard = list(islice(events, 2))
@@ -45,7 +36,7 @@ def test_a_client_resumes_across_a_crash_and_hears_each_message_once(sidecar, ap
     deliver(sidecar, "after", whole_app(queries=150))
     with api.events(heard[-1].id) as events:
         heard += until_the_end_of("after", events)
-    assert [event.data for event in heard] == stored(sidecar)[start:]
+    assert [event.data for event in heard] == stream_of(sidecar)[start:]
     with api.events(after=heard[0].id) as events:
         assert next(events) == heard[1]
 

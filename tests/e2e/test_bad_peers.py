@@ -4,16 +4,16 @@ import random
 import re
 from contextlib import ExitStack, suppress
 from itertools import repeat
-from urllib.request import urlopen
 
 import pytest
 import zmq
 
 from support import peer
+from support.api import Api
 from support.keys import Key
 from support.program import reports, wait_for
 from support.schemas import stream_pb2
-from support.sidecar import Sidecar
+from support.sidecar import Sidecar, stream_of
 from support.synthetic import Event, Sender, app_start, connected, deliver, whole_app
 from support.usage import peak_mib
 
@@ -23,14 +23,14 @@ REQUEST = stream_pb2.ReplayRequest(version=1).SerializeToString()
 
 
 def refusals(sidecar):
-    with urlopen(f"{sidecar.page}/metrics") as reply:
-        found = re.findall(r'refusals_total\{reason="(\w+)"\} (\d+)', reply.read().decode())
+    metrics = Api(sidecar.http_port).fetch("/metrics").text
+    found = re.findall(r'refusals_total\{reason="(\w+)"\} (\d+)', metrics)
     return {reason: int(count) for reason, count in found if int(count)}
 
 
 def assert_still_works(sidecar):
     deliver(sidecar, "next", whole_app())
-    assert reports("tail", "--connect", sidecar.publish, "--no-follow", "--app", "next")
+    assert stream_of(sidecar, "--app", "next")
 
 
 @pytest.mark.parametrize("door", DOORS)

@@ -10,10 +10,11 @@ import pytest
 import zmq
 
 from support import wheel
-from support.cluster import Hosts, Node, await_gathered, await_log
+from support.cluster import Hosts, Node, await_gathered
 from support.network import Network
 from support.paths import JOBS, PROGRAM
 from support.program import json_lines, reports, stagelight, wait_for
+from support.sidecar import await_log
 from support.spark import NEWEST, Spark, listener_settings
 from support.synthetic import Sender, app_end, query, whole_app
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import urllib.request
 
 from support.paths import ROOT
 from support.promtool import promtool
@@ -32,10 +31,9 @@ def test_prometheus_takes_the_scrape_settings_and_the_dashboards_queries(tmp_pat
     assert f"{len(QUERIES)} rules found" in promtool("check", "rules", tmp_path / "rules")
 
 
-def test_a_sidecar_has_every_series_that_they_ask_for(sidecar):
+def test_a_sidecar_has_every_series_that_they_ask_for(sidecar, api):
     deliver(sidecar, "app", whole_app())
-    with urllib.request.urlopen(f"{sidecar.page}/metrics") as reply:
-        series = re.findall(r"(?m)^(stagelight_\w+)(\S*) ", reply.read().decode())
+    series = re.findall(r"(?m)^(stagelight_\w+)(\S*) ", api.fetch("/metrics").text)
     for query in *QUERIES, *re.findall(r"expr: (.*stagelight_.*)", ALERTS):
         selectors = re.findall(r"(stagelight_\w+)(\{.*?\})?", query)
         assert selectors, query

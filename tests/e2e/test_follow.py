@@ -1,6 +1,5 @@
 """`serve --follow`: one sidecar gathers the results of others."""
 
-import json
 import os
 import random
 import shutil
@@ -9,19 +8,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from support.cluster import (
-    Hosts,
-    Node,
-    await_gathered,
-    await_log,
-    fetch,
-    following,
-    metric,
-    stream_of,
-)
+from support.api import Api
+from support.cluster import Hosts, Node, await_gathered, following, metric
 from support.paths import shared
 from support.program import reports, stagelight, wait_for
-from support.sidecar import free_ports
+from support.sidecar import await_log, free_ports, stream_of
 from support.synthetic import Sender, app_end, app_start, deliver, query, whole_app
 
 
@@ -32,10 +23,6 @@ def start(tmp_path):
         yield lambda name, *options, **more: stack.enter_context(
             Node(tmp_path / name, *options, **more)
         )
-
-
-def api(sidecar, path):
-    return json.loads(fetch(sidecar, f"/api/v1/{path}"))
 
 
 def test_one_store_covers_the_nodes_and_outlives_them(start):
@@ -52,13 +39,14 @@ def test_one_store_covers_the_nodes_and_outlives_them(start):
     assert metric(gatherer, "gathered_messages_total") == len(gathered)
     pages = "apps/early/queries/1", "apps/early/stages", "apps/early/insights"
     expected = [nodes[0].report("early"), nodes[1].report("large")]
-    expected += [api(nodes[0], page) for page in pages]
+    expected += [Api(nodes[0].http_port).get(page) for page in pages]
     for node in nodes:
         node.stop()
 
     found = [gatherer.report("early"), gatherer.report("large")]
-    assert found + [api(gatherer, page) for page in pages] == expected
-    assert "data_skew" in fetch(gatherer, "/api/v1/overview")
+    api = Api(gatherer.http_port)
+    assert found + [api.get(page) for page in pages] == expected
+    assert "data_skew" in api.fetch("/api/v1/overview").text
     assert metric(gatherer, 'queries_total{status="complete"}') == 3 + 1500 + 1
     stagelight("compare", "early", "own", "--data", gatherer.data)
 

@@ -3,10 +3,10 @@
 import pytest
 import zmq
 
-from support.cluster import Node, await_log, metric, stream_of
+from support.cluster import Node, metric
 from support.program import PATIENCE_S, wait_for
 from support.schemas import stream_pb2
-from support.sidecar import free_ports
+from support.sidecar import await_log, free_ports, stream_of
 from support.synthetic import connected, deliver, whole_app
 
 Request, Reply = stream_pb2.ReplayRequest, stream_pb2.ReplayReply

@@ -9,9 +9,9 @@ import zmq
 
 from support.eventlogs import APP_ID, LINES, PACKAGINGS, SHOP, analyze, another_run, widened, write
 from support.paths import PROGRAM
-from support.program import PATIENCE_S, reports, stagelight, wait_for
+from support.program import PATIENCE_S, stagelight, wait_for
 from support.schemas import ingest_pb2
-from support.sidecar import Sidecar
+from support.sidecar import Sidecar, stream_of
 
 
 @contextlib.contextmanager
@@ -103,11 +103,6 @@ def test_it_gives_up_after_30_s_of_silence(tmp_path, receiver):
     done = stagelight("import", write(tmp_path, SHOP), "--connect", receiver.endpoint, status=1)
     assert done.stdout == ""
     assert f"{receiver.endpoint} for 30 s" in done.stderr
-
-
-def stream_of(sidecar):
-    places = "--connect", sidecar.publish, "--from", "oldest"
-    return reports("tail", *places, "--no-follow")
 
 
 def test_importing_gives_the_report_of_analyze_and_twice_changes_nothing(tmp_path, sidecar):

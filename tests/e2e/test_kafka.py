@@ -4,10 +4,10 @@ import signal
 
 import pytest
 
-from support.cluster import await_log, metric, stream_of
+from support.cluster import metric
 from support.kafka import LARGEST_MESSAGE, PASSWORD, USER, Broker, make_certificate
 from support.program import stagelight, wait_for
-from support.sidecar import Sidecar, free_ports
+from support.sidecar import Sidecar, await_log, free_ports, stream_of
 from support.synthetic import app_start, deliver, whole_app
 
 

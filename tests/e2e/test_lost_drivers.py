@@ -5,10 +5,9 @@ import signal
 
 import pytest
 
-from support.load import stream_of
 from support.paths import JOBS
 from support.program import reports, stagelight, wait_for
-from support.sidecar import Sidecar
+from support.sidecar import Sidecar, stream_of
 from support.spark import NEWEST, Spark, listener_settings
 from support.subscriber import Subscriber
 from support.synthetic import Sender, deliver, whole_app

@@ -12,7 +12,7 @@ import pytest
 
 from support import wheel
 from support.program import PATIENCE_S, reports, stagelight, wait_for
-from support.sidecar import Sidecar
+from support.sidecar import Sidecar, stream_of
 from support.synthetic import deliver, whole_app
 
 BODIES = "insight", "stage_attribution", "query_summary", "app_summary"
@@ -35,12 +35,8 @@ def deadline():
     signal.signal(signal.SIGALRM, before)
 
 
-def stored(sidecar):
-    return reports("tail", "--connect", sidecar.publish, "--no-follow")
-
-
 def stored_insights(sidecar):
-    return [(m["store_id"], m["sequence"]) for m in stored(sidecar) if "insight" in m]
+    return [(m["store_id"], m["sequence"]) for m in stream_of(sidecar) if "insight" in m]
 
 
 def places(items, count=None):
@@ -55,7 +51,7 @@ def losses(notices):
 def test_messages_have_the_values_of_the_json(package, sidecar):
     deliver(sidecar, "app", whole_app(queries=600, tasks=1), attempt="2")
     deliver(sidecar, "skewed", whole_app())
-    expected = stored(sidecar)
+    expected = stream_of(sidecar)
     with package.subscribe(sidecar.publish, start="oldest") as stream:
         heard = [dataclasses.asdict(m) for m in islice(stream.messages(), len(expected))]
     assert heard == [dict.fromkeys(BODIES) | message for message in expected]
@@ -138,11 +134,11 @@ def test_messages_that_retention_removed_are_owned_up_to(package, tmp_path):
     with Sidecar(tmp_path, "--keep-for", "1s") as sidecar:
         deliver(sidecar, "old", whole_app())
         wait_for(lambda: not reports("apps", "--data", sidecar.data), "the removal")
-        wait_for(lambda: not stored(sidecar), "that of the messages")
+        wait_for(lambda: not stream_of(sidecar), "that of the messages")
     sidecar.options = ()
     with sidecar:
         deliver(sidecar, "new", whole_app())
-        first = stored(sidecar)[0]["sequence"]
+        first = stream_of(sidecar)[0]["sequence"]
         notices = []
         with package.subscribe(sidecar.publish, follow=False, on_notice=notices.append) as insights:
             assert places(insights) == stored_insights(sidecar)
@@ -151,7 +147,7 @@ def test_messages_that_retention_removed_are_owned_up_to(package, tmp_path):
 
 def test_a_store_put_back_from_a_copy_is_followed_from_its_end(package, sidecar):
     deliver(sidecar, "app", whole_app())
-    last = stored(sidecar)[-1]
+    last = stream_of(sidecar)[-1]
     ahead = {sidecar.publish: (last["store_id"], last["sequence"] + 50)}
     notices = []
     options = {"follow": False, "positions": ahead, "on_notice": notices.append}

@@ -1,19 +1,17 @@
 """A sidecar can run for a year: what it removes, what it keeps, and what that costs."""
 
 import contextlib
-import json
 import os
 import subprocess
 import time
-import urllib.request
 from pathlib import Path
 
 import pytest
 
-from support.load import deliver_all, encoded, stream_of
+from support.load import deliver_all, encoded
 from support.paths import PROGRAM
 from support.program import reports, stagelight, wait_for
-from support.sidecar import Sidecar
+from support.sidecar import Sidecar, await_log, stream_of
 from support.synthetic import app_end, deliver, query, whole_app
 from support.usage import disk_bytes, own_memory_kib
 
@@ -56,24 +54,19 @@ def test_finished_work_goes_when_it_is_old_and_running_work_stays(sidecar, tmp_p
     assert "Removed as old: 3 queries, 3 stages and 1 insight" in shown
 
 
-def get(sidecar, path):
-    with urllib.request.urlopen(f"{sidecar.page}/api/v1/{path}") as reply:
-        return json.load(reply)
-
-
-def test_daily_totals_outlive_the_details(sidecar):
+def test_daily_totals_outlive_the_details(sidecar, api):
     deliver(sidecar, "ended", whole_app(queries=3))
     deliver(sidecar, "running", whole_app(queries=2)[:-1])
-    overview = get(sidecar, "overview")
+    overview = api.get("overview")
     assert overview["total"]["queries"] == 5
     sidecar.stop()
     sidecar.options = "--keep-for", "1s"
     sidecar.start()
     wait_for(lambda: stored_ids(sidecar) == {"running"} and not stream_of(sidecar), "retention")
-    assert get(sidecar, "overview")["days"] == overview["days"]
-    assert [entry["app"]["id"] for entry in get(sidecar, "apps")["apps"]] == ["running"]
-    assert get(sidecar, "queries")["queries"] == []
-    assert get(sidecar, "apps/running/insights")["insights"] == []
+    assert api.get("overview")["days"] == overview["days"]
+    assert [entry["app"]["id"] for entry in api.get("apps")["apps"]] == ["running"]
+    assert api.get("queries")["queries"] == []
+    assert api.get("apps/running/insights")["insights"] == []
 
 
 def test_the_oldest_go_first_when_the_store_is_full(tmp_path):
@@ -91,7 +84,7 @@ def test_running_work_stays_even_past_the_limit_and_the_log_says_so(tmp_path):
     unended = [next(query(number)) for number in range(1500)]
     with Sidecar(tmp_path, "--keep-size", "1m") as sidecar:
         deliver(sidecar, "app", [*OPENING, *unended])
-        wait_for(lambda: "alone fill --keep-size" in sidecar.log.read_text(), "a warning")
+        await_log(sidecar, "alone fill --keep-size")
     assert len(sidecar.report("app")["executions"]) == 1500
 
 

@@ -12,11 +12,8 @@ import pytest
 
 from support.paths import PROGRAM
 from support.program import PATIENCE_S, reports, stagelight
-from support.sidecar import Sidecar
+from support.sidecar import ANY_PORT, ANY_PORTS, Sidecar, stream_of
 from support.synthetic import START_MS, app_start, deliver, whole_app
-
-ANY_PORT = "tcp://127.0.0.1:*"
-ANY_PORTS = "--ingest", ANY_PORT, "--publish", ANY_PORT
 
 
 @contextmanager
@@ -36,7 +33,7 @@ def serving(*options, stop=signal.SIGTERM, **variables):
 
 def assert_works(places, *tail_options):
     deliver(places, "app", whole_app())
-    assert reports("tail", "--connect", places.publish, "--no-follow", *tail_options)
+    assert stream_of(places, *tail_options)
 
 
 def test_any_free_ports_and_the_default_folder(tmp_path):

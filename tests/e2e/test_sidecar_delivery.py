@@ -9,9 +9,9 @@ from itertools import islice
 import pytest
 import zmq
 
-from support.load import chunks, stream_of
-from support.program import PATIENCE_S, reports, wait_for
-from support.sidecar import Sidecar
+from support.load import chunks
+from support.program import PATIENCE_S, reports
+from support.sidecar import Sidecar, await_log, stream_of
 from support.synthetic import Sender, app_start, deliver, query, whole_app
 from support.usage import own_memory_kib
 
@@ -26,13 +26,18 @@ def test_show_gives_a_running_stage_beside_the_sidecar(sidecar):
     assert stage["executor_run_time_ms"] == 5_010
 
 
+def outcome(sidecar):
+    """Return the report and the stream, without what differs from store to store."""
+    return sidecar.report("app"), [message | {"store_id": None} for message in stream_of(sidecar)]
+
+
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_restarts_change_nothing(sidecar, tmp_path, how):
     groups = list(chunks(whole_app(queries=3, tasks=40), 7))
     with Sidecar(tmp_path / "calm") as calm, Sender(calm, "app") as sender:
         for events in groups:
             sender.deliver(events)
-        expected = calm.report("app"), stream_of(calm)
+        expected = outcome(calm)
     assert expected[0]["app"]["complete"]
 
     chance = random.Random(1)
@@ -48,7 +53,7 @@ def test_restarts_change_nothing(sidecar, tmp_path, how):
                 stored = sender.ack().sequence
             sidecar.stop(how)
         sidecar.start()
-    assert (sidecar.report("app"), stream_of(sidecar)) == expected
+    assert outcome(sidecar) == expected
 
 
 def test_repeated_and_shuffled_batches_of_many_applications(sidecar):
@@ -129,7 +134,7 @@ def test_without_room_nothing_is_acknowledged_until_there_is(sidecar):
         batch = sender.batch(whole_app())
         resource.prlimit(process, limit, (8192, usual[1]))
         sender.socket.send(batch)
-        wait_for(lambda: "could not store" in sidecar.log.read_text(), "a complaint")
+        await_log(sidecar, "could not store")
         assert reports("apps", "--data", sidecar.data) == []
         assert not sender.socket.poll(0)
         resource.prlimit(process, limit, usual)

@@ -12,14 +12,10 @@ from itertools import count
 import zmq
 
 from support.paths import PROGRAM, ROOT
-from support.program import json_lines, reports, stagelight, wait_for
+from support.program import json_lines, stagelight, wait_for
 from support.schemas import stream_pb2
-from support.sidecar import Sidecar
+from support.sidecar import Sidecar, stream_of
 from support.synthetic import Sender, app_start, connected, deliver, query, whole_app
-
-
-def stored(sidecar, *options):
-    return reports("tail", "--connect", sidecar.publish, "--no-follow", *options)
 
 
 class Tail:
@@ -66,7 +62,7 @@ def test_each_message_goes_out_as_protobuf_and_as_json(sidecar):
             if live.poll(100):
                 break
         deliver(sidecar, "other", whole_app())
-        expected = stored(sidecar, "--app", "other")
+        expected = stream_of(sidecar, "--app", "other")
         heard = []
         while len(heard) < 2 * len(expected):
             topic, body = live.recv_multipart()
@@ -107,12 +103,12 @@ def test_a_plain_request_socket_catches_up(sidecar):
 def test_tail_chooses_by_application_kind_and_sequence(sidecar):
     deliver(sidecar, "app", whole_app(queries=600, tasks=1))
     deliver(sidecar, "app-2", whole_app())
-    everything = stored(sidecar)
+    everything = stream_of(sidecar)
     assert [message["sequence"] for message in everything] == [*range(1, len(everything) + 1)]
     assert len(everything) > 1200
-    assert stored(sidecar, "--after", 1100) == everything[1100:]
-    assert stored(sidecar, "--from", "now") == []
-    chosen = stored(sidecar, "--app", "app", "--kind", "app_summary")
+    assert stream_of(sidecar, "--after", 1100) == everything[1100:]
+    assert stream_of(sidecar, "--from", "now") == []
+    chosen = stream_of(sidecar, "--app", "app", "--kind", "app_summary")
     assert [(message["app_id"], message["kind"]) for message in chosen] == [("app", "app_summary")]
 
     common = "tail", "--connect", sidecar.publish, "--no-follow", "--kind"
@@ -131,14 +127,14 @@ def test_tail_starts_now_and_misses_nothing_across_restarts(sidecar, tmp_path):
         with elsewhere:
             deliver(elsewhere, "second", whole_app())
         sidecar.start()
-        expected = stored(sidecar, "--app", "first", "--app", "second")
+        expected = stream_of(sidecar, "--app", "first", "--app", "second")
         tail.await_messages(expected)
 
         sidecar.stop()
         shutil.rmtree(sidecar.data)
         sidecar.start()
         deliver(sidecar, "third", whole_app())
-        tail.await_messages(expected + stored(sidecar))
+        tail.await_messages(expected + stream_of(sidecar))
         tail.await_notice("new store")
 
 
@@ -147,8 +143,8 @@ def test_tail_follows_several_sidecars_and_waits_for_one_that_is_late(sidecar, t
     deliver(sidecar, "app", whole_app())
     places = "--connect", sidecar.publish, "--connect", late.publish
     with tailing(tmp_path, *places, "--app", "app") as tail:
-        tail.await_messages(stored(sidecar))
+        tail.await_messages(stream_of(sidecar))
         tail.await_notice(f"no answer from {late.replay}")
         with late:
             deliver(late, "app", whole_app())
-            tail.await_messages(stored(sidecar) + stored(late))
+            tail.await_messages(stream_of(sidecar) + stream_of(late))

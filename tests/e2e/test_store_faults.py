@@ -6,16 +6,15 @@ import os
 import random
 import shutil
 import subprocess
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import pytest
 
+from support.api import Api
 from support.load import Load, deliver_all, encoded
 from support.paths import PROGRAM
 from support.program import PATIENCE_S, stagelight, wait_for
-from support.sidecar import Sidecar
+from support.sidecar import ANY_PORTS, Sidecar, await_log
 from support.synthetic import Sender, deliver, whole_app
 
 PAGE = os.sysconf("SC_PAGESIZE")
@@ -32,11 +31,7 @@ def on_small_disk(folder, size):
 
 
 def health(sidecar):
-    try:
-        with urllib.request.urlopen(f"{sidecar.page}/healthz") as reply:
-            return reply.status
-    except urllib.error.HTTPError as error:
-        return error.code
+    return Api(sidecar.http_port).fetch("/healthz").status
 
 
 def test_on_a_full_disk_it_says_so_and_recovers(tmp_path):
@@ -49,7 +44,7 @@ def test_on_a_full_disk_it_says_so_and_recovers(tmp_path):
         ballast.write_bytes(bytes(3_500_000))
         bodies = encoded(whole_app(queries=200), 100)
         with Load(sidecar.ingest, [("app", bodies)]) as load:
-            wait_for(lambda: "the disk is full" in sidecar.log.read_text(), "a complaint")
+            await_log(sidecar, "the disk is full")
             wait_for(lambda: health(sidecar) == 503, "ill health")
             assert 0 < load.acknowledged < len(bodies)
             assert 0 < sidecar.report("app")["summary"]["tasks_succeeded"] < 1600
@@ -60,8 +55,7 @@ def test_on_a_full_disk_it_says_so_and_recovers(tmp_path):
 
 
 def serve_options(folder):
-    ports = "tcp://127.0.0.1:*"
-    return "--data", folder, "--ingest", ports, "--publish", ports, "--http", "off"
+    return "--data", folder, *ANY_PORTS, "--http", "off"
 
 
 def test_it_cannot_start_on_a_full_disk(tmp_path):

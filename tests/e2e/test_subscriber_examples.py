@@ -7,7 +7,8 @@ import pytest
 
 from support.packages import installed, output
 from support.paths import ROOT
-from support.program import reports, wait_for
+from support.program import wait_for
+from support.sidecar import stream_of
 from support.synthetic import deliver, whole_app
 
 EXAMPLES = {
@@ -33,7 +34,7 @@ def test_it_prints_each_insight_once_across_a_crash(language, sidecar, tmp_path)
             deliver(sidecar.start(), "after", whole_app())
             expected = "".join(
                 f"{m['app_id']} {m['kind']}: {m['insight']['title']}\n"
-                for m in reports("tail", "--connect", sidecar.publish, "--no-follow")
+                for m in stream_of(sidecar)
                 if "insight" in m
             )
             wait_for(lambda: len(printed.read_text()) >= len(expected), "the rest")

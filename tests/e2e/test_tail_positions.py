@@ -7,9 +7,10 @@ import subprocess
 
 import pytest
 
-from support.cluster import Node, by_store, stream_of
+from support.cluster import Node, by_store
 from support.paths import PROGRAM
 from support.program import json_lines, reports, stagelight
+from support.sidecar import stream_of
 from support.synthetic import deliver, whole_app
 
 

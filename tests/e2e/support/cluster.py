@@ -1,14 +1,12 @@
 """Sidecars on hosts of their own, the names that list them, and what a gathering one must hold."""
 
-import re
 import subprocess
-import urllib.request
 
 import pytest
 
-from support.paths import PROGRAM
-from support.program import PATIENCE_S, reports, wait_for
-from support.sidecar import Sidecar
+from support.api import Api
+from support.program import wait_for
+from support.sidecar import Sidecar, stream_of
 
 
 class Node(Sidecar):
@@ -20,7 +18,6 @@ class Node(Sidecar):
     def __init__(self, folder, *options, host="127.0.0.1", port=None, launcher=()):
         super().__init__(folder, *options)
         self.launcher = launcher
-        self.http = f"127.0.0.1:{self.http_port}"
         self.ingest = f"ipc://{folder}/ingest"
         self.move_to(host, port or self.ports[1])
 
@@ -29,10 +26,7 @@ class Node(Sidecar):
 
     def start(self, wait=True):
         self.starts = self.log.read_text().count("ready: ") if self.log.exists() else 0
-        places = "--data", self.data, "--ingest", self.ingest, "--publish", self.publish
-        command = [*self.launcher, PROGRAM, "serve", *places, "--http", self.http, *self.options]
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+        self._spawn(self.launcher)
         if wait:
             wait_for(self._is_ready, "the sidecar to listen")
         return self
@@ -68,22 +62,8 @@ class Hosts:
         self.file.write_text("".join(f"{address} {name}\n" for address in addresses))
 
 
-def await_log(sidecar, text, times=1):
-    wait_for(lambda: sidecar.log.read_text().count(text) >= times, f"the log to say {text!r}")
-
-
-def fetch(sidecar, path):
-    with urllib.request.urlopen(sidecar.page + path, timeout=PATIENCE_S) as answer:
-        return answer.read().decode()
-
-
 def metric(sidecar, name):
-    pattern = rf"^stagelight_{re.escape(name)} (\S+)$"
-    return float(re.search(pattern, fetch(sidecar, "/metrics"), re.MULTILINE)[1])
-
-
-def stream_of(sidecar, *options):
-    return reports("tail", "--connect", sidecar.publish, "--no-follow", *options)
+    return Api(sidecar.http_port).metrics()[name]
 
 
 def as_first_published(message):

@@ -7,8 +7,9 @@ from itertools import islice
 
 import zmq
 
-from support.program import PATIENCE_S, reports
+from support.program import PATIENCE_S
 from support.schemas import ingest_pb2
+from support.sidecar import stream_of  # noqa: F401 (benchmarks/growth.py takes it from here)
 from support.synthetic import connected
 
 RESEND_MS = 300
@@ -118,9 +119,3 @@ class Load(threading.Thread):
 def deliver_all(sidecar, applications, **options):
     with Load(sidecar.ingest, applications, **options) as load:
         return load
-
-
-def stream_of(sidecar):
-    """Return the stored stream, without what differs from store to store."""
-    messages = reports("tail", "--connect", sidecar.publish, "--no-follow")
-    return [message | {"store_id": None} for message in messages]

@@ -8,6 +8,9 @@ import subprocess
 from support.paths import PROGRAM
 from support.program import PATIENCE_S, reports, wait_for
 
+ANY_PORT = "tcp://127.0.0.1:*"
+ANY_PORTS = "--ingest", ANY_PORT, "--publish", ANY_PORT
+
 
 def free_ports(count):
     """Return consecutive free ports, below the range that the kernel hands out by itself."""
@@ -37,16 +40,19 @@ class Sidecar:
         self.options = options
         self.process = None
         ingest, publish, self.http_port, replay = free_ports(4)
-        self.page = f"http://127.0.0.1:{self.http_port}"
+        self.http = f"127.0.0.1:{self.http_port}"
+        self.page = f"http://{self.http}"
         self.ports = ingest, publish, replay
         self.ingest, self.publish, self.replay = (f"tcp://127.0.0.1:{p}" for p in self.ports)
 
-    def start(self, *wrapper, **popen_options):
+    def _spawn(self, wrapper, **popen_options):
         places = "--data", self.data, "--ingest", self.ingest, "--publish", self.publish
-        places += "--http", f"127.0.0.1:{self.http_port}"
+        command = [*wrapper, PROGRAM, "serve", *places, "--http", self.http, *self.options]
         with self.log.open("a") as log:
-            command = [*wrapper, PROGRAM, "serve", *places, *self.options]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, **popen_options)
+
+    def start(self, *wrapper, **popen_options):
+        self._spawn(wrapper, **popen_options)
         wait_for(self._is_ready, "the sidecar to listen")
         return self
 
@@ -71,3 +77,12 @@ class Sidecar:
         if self.process.returncode is None:
             self.process.send_signal(signal.SIGCONT)
             assert self.stop() == 0, self.log.read_text()
+
+
+def stream_of(sidecar, *options):
+    """Return its stored messages, as `tail` prints them with these options."""
+    return reports("tail", "--connect", sidecar.publish, "--no-follow", *options)
+
+
+def await_log(sidecar, text):
+    wait_for(lambda: text in sidecar.log.read_text(), f"the log to say {text!r}")
