@@ -13,14 +13,14 @@ import pytest
 import zmq
 
 from support import peer
-from support.keys import Key
-from support.paths import ROOT
+from support.keys import Key, private_file
+from support.paths import RECORDINGS
 from support.program import PATIENCE_S, reports, stagelight, wait_for
 from support.schemas import ingest_pb2
 from support.sidecar import ANY_PORTS, Sidecar, await_log, stream_of
 from support.synthetic import Sender, app_start, connected, deliver, whole_app
 
-LOG = ROOT / "tests/data/eventlogs/shop"
+LOG = RECORDINGS / "shop"
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +48,6 @@ def import_log(sidecar, *options, status=0):
 
 def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
-
-
-def private_file(path, content):
-    path.touch(0o600)
-    path.write_bytes(content)
-    return path
 
 
 def test_keygen_writes_private_files_and_replaces_none(tmp_path):

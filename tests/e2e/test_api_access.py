@@ -11,7 +11,7 @@ import pytest
 
 from support.api import Api
 from support.paths import PROGRAM
-from support.program import PATIENCE_S, stagelight, wait_for
+from support.program import PATIENCE_S, need, stagelight, wait_for
 from support.sidecar import ANY_PORTS, Sidecar
 from support.synthetic import Sender, app_start
 
@@ -110,8 +110,7 @@ def test_http_can_be_off(tmp_path):
 
 def ready_lines(tmp_path, *each_ones_options):
     """Start sidecars in turn on a network of their own, and return what each said first."""
-    if subprocess.run(["unshare", "-rn", "true"], check=False).returncode:
-        pytest.skip("network namespaces are not allowed here")
+    need("unshare", "-rn", "true")
     script = """
 import json, subprocess, sys
 started = []

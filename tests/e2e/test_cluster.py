@@ -7,13 +7,13 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-import zmq
 
 from support import wheel
 from support.cluster import Hosts, Node, await_gathered
+from support.keys import Key
 from support.network import Network
 from support.paths import JOBS, PROGRAM
-from support.program import json_lines, reports, stagelight, wait_for
+from support.program import json_lines, reports, wait_for
 from support.sidecar import await_log
 from support.spark import NEWEST, Spark, listener_settings
 from support.synthetic import Sender, app_end, query, whole_app
@@ -28,23 +28,21 @@ class Cluster:
     def __init__(self, folder, stack, ingest=None):
         self.folder, self.stack = folder, stack
         self.network = stack.enter_context(Network(3))
-        self.node_key, self.client_key = folder / "node.key", folder / "client.key"
-        self.node_public = stagelight("keygen", self.node_key).stdout.strip()
-        (folder / "allow").write_text(stagelight("keygen", self.client_key).stdout)
+        self.node_key, self.client_key = Key(folder / "node.key"), Key(folder / "client.key")
+        (folder / "allow").write_text(self.client_key.public_file.read_text())
         self.hosts = {}
         self.nodes = [
-            self._sidecar(f"node-{number}", host, "--key", self.node_key, ingest=ingest)
+            self._sidecar(f"node-{number}", host, "--key", self.node_key.file, ingest=ingest)
             for number, host in enumerate(self.network.nodes)
         ]
         names = Hosts(folder)
         names.list("nodes.test", [host.address for host in self.network.nodes])
-        follow = "--follow", f"tcp://nodes.test:{PUBLISH}", "--server-key", self.node_public
+        follow = "--follow", f"tcp://nodes.test:{PUBLISH}", "--server-key", self.node_key.public
         follow += "--lost-after", "1h"  # It is to add no message of its own, however slow the test.
-        self.gatherer = self._sidecar(
-            "gatherer", self.network.hub, "--key", self.client_key, *follow, names=names.launcher
-        )
+        follow += "--key", self.client_key.file
+        self.gatherer = self._sidecar("gatherer", self.network.hub, *follow, names=names.launcher)
         self.heard = folder / "subscriber.log"
-        script = JOBS / "print_insights.py", self.client_key, self.node_public
+        script = JOBS / "print_insights.py", self.client_key.file, self.node_key.public
         command = sys.executable, *script, *(node.publish for node in self.nodes)
         env = {**os.environ, "PYTHONPATH": str(wheel.installed())}
         self.spawn(self.network.hub, command, self.heard, env=env, stderr=None)
@@ -66,9 +64,8 @@ class Cluster:
     def stream_of(self, sidecar):
         """Read it on its own host, which works during the cut too."""
         own_key = self.client_key if sidecar is self.gatherer else self.node_key
-        keys = "--key", self.client_key, "--server-key", f"{own_key}.pub"
         tail = PROGRAM, "tail", "--no-follow", "--format", "json", "--connect", sidecar.publish
-        command = *self.hosts[sidecar].launcher, *tail, *keys
+        command = *self.hosts[sidecar].launcher, *tail, *self.client_key.options(own_key)
         return json_lines(subprocess.check_output(command, text=True))
 
     def heard_places(self):
@@ -121,16 +118,10 @@ def cut_one_node_off(cluster, run_phase):
 def test_with_made_up_applications(tmp_path):
     with ExitStack() as stack:
         cluster = Cluster(tmp_path, stack)
-        own = dict(line.split() for line in cluster.client_key.read_text().splitlines()[-2:])
+        keys = cluster.client_key.socket_options(cluster.node_key)
         senders = []
         for number, node in enumerate(cluster.nodes):
-            senders.append(sender := stack.enter_context(Sender(node, f"app-{number}")))
-            sender.socket.close()
-            sender.socket = zmq.Context.instance().socket(zmq.DEALER)
-            sender.socket.curve_serverkey = cluster.node_public.encode()
-            sender.socket.curve_publickey = own["public"].encode()
-            sender.socket.curve_secretkey = own["secret"].encode()
-            sender.socket.connect(node.ingest)
+            senders.append(sender := stack.enter_context(Sender(node, f"app-{number}", **keys)))
             sender.deliver(whole_app(queries=0)[:-1])
 
         def run_phase(phase):
@@ -181,8 +172,8 @@ class Standalone:
     def submit(self, driver, executor):
         cluster, host = self.cluster, self.cluster.network.nodes[driver]
         settings = listener_settings(cluster.nodes[driver].ingest) | {
-            "spark.stagelight.keyFile": cluster.client_key,
-            "spark.stagelight.serverKey": cluster.node_public,
+            "spark.stagelight.keyFile": cluster.client_key.file,
+            "spark.stagelight.serverKey": cluster.node_key.public,
             "spark.master": self.master,
             "spark.submit.deployMode": "cluster",
             "spark.driver.host": host.address,

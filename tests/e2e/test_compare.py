@@ -6,13 +6,13 @@ import pytest
 
 from support import tpch
 from support.instrumented import run_job
-from support.paths import JOBS, ROOT
+from support.paths import JOBS, RECORDINGS
 from support.program import reports, stagelight
 from support.sidecar import Sidecar
 from support.spark import NEWEST, OLDER, Spark, listener_settings
 
 RULES = "--set", "regression.min_runs=3", "--set", "regression.min_saving=3s"
-SHOP = ROOT / "tests/data/eventlogs/shop"
+SHOP = RECORDINGS / "shop"
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from support.packages import bare_system, packed
+from support.packages import packed
 from support.paths import JAR, JOBS, ROOT
 from support.program import reports
 from support.spark import NEWEST, Spark
+from support.systems import bare_system
 
 # How each is started, and where its Spark takes jars from.
 PLATFORMS = {

@@ -9,10 +9,10 @@ import shutil
 import pytest
 
 from support.debian import unpacked
-from support.packages import LOG, NOBODY, image, output
 from support.paths import BUILD, ROOT
-from support.program import reports
+from support.program import output, reports
 from support.spark import venv
+from support.systems import LOG, NOBODY, image
 
 TO_JSON = "import json, sys, yaml; print(json.dumps(list(yaml.safe_load_all(sys.stdin))))"
 

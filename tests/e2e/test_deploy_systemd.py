@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
-from support.packages import apt_install, debian_system, installed, output, packed
+from support.packages import installed, packed
+from support.program import output
+from support.systems import apt_install, debian_system
 
 # What docs/deploy.md tells an administrator to do, with a crash and an upgrade between.
 ADMINISTRATOR = """

@@ -10,20 +10,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.packages import (
-    LOG,
-    apt_install,
-    bare_system,
-    debian_system,
-    dockerfile,
-    image,
-    installed,
-    output,
-    packed,
-)
+from support.packages import installed, packed
 from support.paths import JOBS, PROGRAM, ROOT
-from support.program import json_lines, reports, stagelight
+from support.program import json_lines, output, reports, stagelight
 from support.spark import NEWEST, OLDER, Spark, as_words, venv
+from support.systems import LOG, apt_install, bare_system, debian_system, dockerfile, image
 
 VERSION = re.search(r"stagelight VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
 ARTIFACT = f"share/maven-repo/io/stagelight/stagelight/{VERSION}/stagelight-{VERSION}"

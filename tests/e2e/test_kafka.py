@@ -6,6 +6,7 @@ import pytest
 
 from support.cluster import metric
 from support.kafka import LARGEST_MESSAGE, PASSWORD, USER, Broker, make_certificate
+from support.keys import private_file
 from support.program import stagelight, wait_for
 from support.sidecar import Sidecar, await_log, free_ports, stream_of
 from support.synthetic import app_start, deliver, whole_app
@@ -32,12 +33,6 @@ def await_topic(broker, topic, expected):
         return held == {message["sequence"]: message for message in expected} and records
 
     return wait_for(all_there, "the insights to reach Kafka")
-
-
-def private(path, text):
-    path.write_bytes(text.encode())
-    path.chmod(0o600)
-    return path
 
 
 def test_insights_arrive_across_a_restart_of_the_broker_and_of_the_sidecar(broker, tmp_path):
@@ -99,7 +94,7 @@ def test_tls_and_sasl_are_passed_through_and_secrets_stay_out_of_the_log(broker,
         return Sidecar(
             tmp_path,
             *("--kafka", broker.secure, "--kafka-topic", "guarded"),
-            *("--kafka-config", private(tmp_path / "kafka.conf", "\r\n".join(lines))),
+            *("--kafka-config", private_file(tmp_path / "kafka.conf", "\r\n".join(lines).encode())),
             *("--kafka-option", "security.protocol=sasl_ssl"),
             *("--kafka-option", f"ssl.ca.location={certificate}"),
         )
@@ -129,7 +124,7 @@ def test_tls_and_sasl_are_passed_through_and_secrets_stay_out_of_the_log(broker,
 )
 def test_wrong_settings_are_refused_at_once(tmp_path, options, file, status, complaint):
     if file:
-        options = "--kafka-config", private(tmp_path / "kafka.conf", file)
+        options = "--kafka-config", private_file(tmp_path / "kafka.conf", file.encode())
     unused = Sidecar(tmp_path)
     places = "--data", unused.data, "--ingest", unused.ingest, "--publish", unused.publish
     command = "serve", *places, "--kafka", f"127.0.0.1:{free_ports(1)[0]}", *options

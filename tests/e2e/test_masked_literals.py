@@ -1,9 +1,9 @@
 """`--mask-literals` on real logs. test_listener.py plants literals in a real job."""
 
-from support.paths import ROOT, shared
+from support.paths import RECORDINGS, shared
 from support.program import reports, stagelight
 
-SHOP = ROOT / "tests/data/eventlogs/shop"
+SHOP = RECORDINGS / "shop"
 
 
 def findings(report):

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from support import wheel
-from support.packages import output
 from support.paths import JOBS, ROOT
+from support.program import output
 from support.spark import OLDER, Spark, as_words
 from support.synthetic import deliver, whole_app
 

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from support.packages import installed, output
+from support.packages import installed
 from support.paths import ROOT
-from support.program import wait_for
+from support.program import output, wait_for
 from support.sidecar import stream_of
 from support.synthetic import deliver, whole_app
 

@@ -1,11 +1,7 @@
 """Sidecars on hosts of their own, the names that list them, and what a gathering one must hold."""
 
-import subprocess
-
-import pytest
-
 from support.api import Api
-from support.program import wait_for
+from support.program import need, wait_for
 from support.sidecar import Sidecar, stream_of
 
 
@@ -38,12 +34,6 @@ class Node(Sidecar):
 
 def following(*nodes):
     return [word for node in nodes for word in ("--follow", node.publish)]
-
-
-def need(*command):
-    """Skip the test where this user may not make namespaces."""
-    if subprocess.run(command, capture_output=True, check=False).returncode != 0:
-        pytest.skip(f"`{' '.join(command)}` is not allowed here")
 
 
 class Hosts:

@@ -6,10 +6,9 @@ import json
 import tarfile
 import zipfile
 
-from support.paths import ROOT
+from support.paths import RECORDINGS
 from support.program import json_lines, stagelight
 
-RECORDINGS = ROOT / "tests/data/eventlogs"
 APP_ID = "local-1700000000000"
 SHOP = (RECORDINGS / "shop").read_bytes()
 LINES = SHOP.splitlines(keepends=True)

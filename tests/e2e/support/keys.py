@@ -1,4 +1,4 @@
-"""Keys from `stagelight keygen`, and sockets that show them."""
+"""Keys from `stagelight keygen`, and files that only their owner can read."""
 
 from support.program import stagelight
 
@@ -20,3 +20,9 @@ class Key:
             "curve_secretkey": self.secret.encode(),
             "curve_serverkey": server.public.encode(),
         }
+
+
+def private_file(path, content):
+    path.touch(0o600)
+    path.write_bytes(content)
+    return path

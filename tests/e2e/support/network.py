@@ -6,7 +6,7 @@ import signal
 import subprocess
 import uuid
 
-from support.cluster import need
+from support.program import need
 
 
 def ip(*words):

@@ -10,6 +10,7 @@ BUILD = Path(os.environ.get("STAGELIGHT_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "stagelight"
 JAR = BUILD / "stagelight.jar"
 JOBS = ROOT / "tests/e2e/jobs"
+RECORDINGS = ROOT / "tests/data/eventlogs"
 SHARED = ROOT.parent / "shared"
 
 

@@ -1,8 +1,10 @@
-"""Runs the stagelight program."""
+"""Runs the stagelight program and other commands, and waits for what they do."""
 
 import json
 import subprocess
 import time
+
+import pytest
 
 from support.paths import PROGRAM
 
@@ -16,6 +18,20 @@ def stagelight(*arguments, status=0, **options):
     done = subprocess.run([PROGRAM, *map(str, arguments)], check=False, **options)
     assert status in (None, done.returncode), f"exit status {done.returncode}\n{done.stderr}"
     return done
+
+
+def output(*command, **options):
+    """Run a command that must succeed, and return what it prints."""
+    options = {"capture_output": True, "text": True, "timeout": PATIENCE_S, **options}
+    done = subprocess.run(list(map(str, command)), check=False, **options)
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+    return done.stdout
+
+
+def need(*command):
+    """Skip the test where this user may not make namespaces."""
+    if subprocess.run(command, capture_output=True, check=False).returncode != 0:
+        pytest.skip(f"`{' '.join(command)}` is not allowed here")
 
 
 def json_lines(text):
