@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from measuring.logs import QUERY_72
 from measuring.scoreboard import Scoreboard
 from spark import check_delivery, run_main
 from support import tpch
+from support.cache import cached, fetch_jar
 from support.peer import header
 from support.schemas import ingest_pb2
 from support.sidecar import Sidecar
@@ -53,14 +53,9 @@ def spark_measure(spark):
     [library] = (spark.home / "jars").glob("scala-library-*.jar")
     scala = library.stem.removeprefix("scala-library-").rpartition(".")[0]
     name = f"spark-measure_{scala}"
-
-    def make(scratch):
-        artifact = f"-Dartifact=ch.cern.sparkmeasure:{name}:{SPARK_MEASURE}"
-        maven = "mvn", "--batch-mode", "--quiet", "dependency:copy", artifact
-        subprocess.run([*maven, "-DoutputDirectory=jars"], check=True, cwd=scratch)
-        return scratch / "jars"
-
-    return tpch.cached(f"{name}-{SPARK_MEASURE}", make) / "*"
+    artifact = f"ch.cern.sparkmeasure:{name}:{SPARK_MEASURE}"
+    folder = cached(f"{name}-{SPARK_MEASURE}", lambda scratch: fetch_jar(scratch, artifact).parent)
+    return folder / "*"
 
 
 def run_contests(options, *main):

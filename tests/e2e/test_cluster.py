@@ -150,9 +150,7 @@ class Standalone:
             size = "--cores", 4, "--memory", "4g", "--work-dir", cluster.folder / f"work-{number}"
             self._daemon(host, "worker.Worker", *size, self.master, java=java)
         self.jar = cluster.folder / "phases.jar"
-        classes = cluster.folder / "classes"
-        compiler = "javac", "-proc:none", "-cp", f"{self.spark.home}/jars/*", "-d", classes
-        subprocess.run([*compiler, JOBS / "Phases.java"], check=True)
+        classes = self.spark.compile(JOBS / "Phases.java")
         subprocess.run(["jar", "cf", self.jar, "-C", classes, "."], check=True)
         log = cluster.folder / f"{hub.address}.log"
         wait_for(lambda: log.read_text().count("Registering worker") >= 3, "the workers")

@@ -1,7 +1,6 @@
 """Source hooks, counts of written files and bytes sent to Python, in one application per Spark."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -37,11 +36,8 @@ class Run:
         # Derby runs in the driver's memory, and only Spark's own distributions include it.
         self.has_database = master == LOCAL and version != SCALA_2_13
         spark = Spark(version, folder)
-        classes, log = folder / "classes", folder / "log"
-        log.mkdir()
-        javac = "javac", "-proc:none", "-encoding", "UTF-8", "-cp", f"{JAR}:{spark.home}/jars/*"
-        hooks = JOBS / "Witness.java", EXAMPLE / "CountRows.java"
-        subprocess.run([*javac, "-d", classes, *hooks], check=True)
+        classes = spark.compile(JOBS / "Witness.java", EXAMPLE / "CountRows.java")
+        (log := folder / "log").mkdir()
         with Sidecar(folder / "sidecar") as sidecar:
             settings = {
                 "spark.master": master,

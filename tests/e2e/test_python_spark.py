@@ -1,7 +1,6 @@
 """`stagelight.configure()`, from the built wheel, on real Spark."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -21,10 +20,7 @@ def spark_with_the_package(version, folder):
 
 
 def users_settings(spark):
-    classes = spark.folder / "classes"
-    sources = JOBS / "UsersListener.java", JOBS / "UsersPlugin.java"
-    javac = "javac", "-proc:none", "-cp", spark.home / "jars/*", "-d", classes
-    subprocess.run([*javac, *sources], check=True)
+    classes = spark.compile(JOBS / "UsersListener.java", JOBS / "UsersPlugin.java")
     return {
         "spark.extraListeners": "UsersListener",
         "spark.plugins": "UsersPlugin",

@@ -1,7 +1,6 @@
 """`stagelight run` with each way of starting Spark, and each place for the user's settings."""
 
 import re
-import subprocess
 
 import pytest
 
@@ -19,11 +18,7 @@ FINISHED = "Application finished in"
 @pytest.fixture(scope="module")
 def classes(tmp_path_factory):
     """The folder that holds the user's listener."""
-    folder = tmp_path_factory.mktemp("classes")
-    jars = Spark(OLDER, folder).home / "jars/*"
-    source = JOBS / "UsersListener.java"
-    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", folder, source], check=True)
-    return folder
+    return Spark(OLDER, tmp_path_factory.mktemp("classes")).compile(JOBS / "UsersListener.java")
 
 
 def users_settings(classes):

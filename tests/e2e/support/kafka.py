@@ -3,9 +3,8 @@
 import json
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
+from support.cache import dependencies
 from support.paths import JOBS
 from support.program import PATIENCE_S, json_lines, wait_for
 from support.sidecar import free_ports, is_listening
@@ -18,13 +17,7 @@ JAVA = "java", "-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
 
 
 def jars():
-    """Return a class path, which is fetched once and kept beside the tools' environment."""
-    folder = Path(sys.prefix).parent / f"kafka-{VERSION}"
-    if not (folder / "complete").exists():
-        options = f"-Dkafka.version={VERSION}", f"-DoutputDirectory={folder}"
-        maven = "mvn", "--batch-mode", "--quiet", "--file", JOBS / "kafka.pom.xml"
-        subprocess.run([*maven, *options, "dependency:copy-dependencies"], check=True)
-        (folder / "complete").touch()
+    folder = dependencies(f"kafka-{VERSION}", JOBS / "kafka.pom.xml", f"-Dkafka.version={VERSION}")
     return f"{folder}/*"
 
 

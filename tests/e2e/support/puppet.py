@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import subprocess
 
 from support.paths import JAR, JOBS
 from support.program import PATIENCE_S, reports
@@ -83,9 +82,7 @@ class Puppet:
 @contextlib.contextmanager
 def running_puppet(version, folder):
     spark = Spark(version, folder)
-    classes, log = folder / "classes", folder / "driver.log"
-    javac = "javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", f"{JAR}:{spark.home}/jars/*"
-    subprocess.run([*javac, "-d", classes, *JOBS.glob("puppet/*.java")], check=True)
+    classes, log = spark.compile(*JOBS.glob("puppet/*.java")), folder / "driver.log"
     log.touch()
     spark.env["SPARK_CONF_DIR"] = str(JOBS / "puppet")
     settings = {"spark.driver.extraClassPath": f"{JAR}:{classes}", "spark.driver.memory": "2g"}

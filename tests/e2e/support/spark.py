@@ -7,6 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from support.cache import dependencies
 from support.paths import JAR, JOBS, ROOT
 
 OLDER = "3.5"
@@ -36,14 +37,10 @@ def venv(version):
     return Path(printed.strip())
 
 
-@functools.cache
 def scala_2_13_jars():
     [release] = (release for release in RELEASES if release.startswith("3.5."))
-    jars = venv("3.5").parent / f"spark-{release}-scala-2.13"
-    options = f"-Dspark.version={release}", f"-DoutputDirectory={jars}"
-    maven = "mvn", "--batch-mode", "--quiet", "--file", JOBS / "scala-2.13.pom.xml"
-    subprocess.run([*maven, *options, "dependency:copy-dependencies"], check=True)
-    return jars
+    pom = JOBS / "scala-2.13.pom.xml"
+    return dependencies(f"spark-{release}-scala-2.13", pom, f"-Dspark.version={release}")
 
 
 def listener_settings(endpoint):
@@ -88,6 +85,14 @@ class Spark:
             "SPARK_LOCAL_HOSTNAME": "localhost",
             "SPARK_LOCAL_IP": "127.0.0.1",
         }
+
+    def compile(self, *sources):
+        """Compile Java against this Spark and the jar, and return the folder of the classes."""
+        classes = self.folder / "classes"
+        javac = "javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-encoding", "UTF-8"
+        places = "-cp", f"{JAR}:{self.home}/jars/*", "-d", classes
+        subprocess.run([*javac, *places, *sources], check=True)
+        return classes
 
     def command(self, *job, settings=None, launcher="spark-submit"):
         """Return the command line that runs `job`: a script and its arguments."""

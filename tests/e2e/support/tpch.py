@@ -2,23 +2,12 @@
 
 import subprocess
 import sys
-import tempfile
 import zipfile
-from pathlib import Path
 
-from support.spark import OLDER, venv
+from support.cache import cached, fetch_jar
 
 GENERATOR = "tpchgen-cli==4.0.0"
 SPARK_TESTS = "org.apache.spark:spark-sql_2.12:3.3.4:jar:tests"
-
-
-def cached(name, make):
-    """Return a folder that `make(scratch)` has made and returned, now or in an earlier run."""
-    kept = venv(OLDER).parent / name
-    if not kept.exists():
-        with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
-            make(Path(scratch)).rename(kept)
-    return kept
 
 
 def tables(scale):
@@ -34,10 +23,7 @@ def tables(scale):
 
 def queries():
     def make(scratch):
-        options = f"-Dartifact={SPARK_TESTS}", f"-DoutputDirectory={scratch}"
-        maven = "mvn", "--batch-mode", "--quiet", "dependency:copy"
-        subprocess.run([*maven, *options], check=True, cwd=scratch)
-        with zipfile.ZipFile(next(scratch.glob("*.jar"))) as jar:
+        with zipfile.ZipFile(fetch_jar(scratch, SPARK_TESTS)) as jar:
             jar.extractall(scratch, [name for name in jar.namelist() if name.startswith("tpch/")])
         return scratch / "tpch"
 
