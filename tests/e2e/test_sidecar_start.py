@@ -1,8 +1,6 @@
-"""Starting and stopping a sidecar, and the commands that read its store."""
+"""Where a sidecar listens and keeps its data, and when it refuses to start."""
 
 import os
-import re
-import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -12,8 +10,8 @@ import pytest
 
 from support.paths import PROGRAM
 from support.program import PATIENCE_S, reports, stagelight
-from support.sidecar import ANY_PORT, ANY_PORTS, Sidecar, stream_of
-from support.synthetic import START_MS, app_start, deliver, whole_app
+from support.sidecar import ANY_PORT, ANY_PORTS, stream_of
+from support.synthetic import deliver, whole_app
 
 
 @contextmanager
@@ -87,67 +85,3 @@ def test_a_damaged_store_is_left_as_it_is(tmp_path):
     for command in ("serve", *ANY_PORTS), ("apps",):
         assert "damaged" in stagelight(*command, "--data", tmp_path, status=1).stderr
     assert data.read_text() == "not a store\n" * 1000
-
-
-def test_attempts_and_applications_come_newest_first(sidecar):
-    for app_id, attempt, start in ("a", "10", 3), ("b", "", 2), ("a", "9", 1), ("c", "", 4):
-        deliver(sidecar, app_id, [app_start("\x1b[2Jname", START_MS + start)], attempt)
-    listed = [(app["id"], app["attempt"]) for app in reports("apps", "--data", sidecar.data)]
-    assert listed == [("c", None), ("a", "10"), ("a", "9"), ("b", None)]
-    shown = reports("show", "a", "--data", sidecar.data)
-    assert [report["app"]["attempt"] for report in shown] == ["10", "9"]
-
-    rows = stagelight("apps", "--data", sidecar.data, env={"TZ": "UTC"}).stdout.splitlines()
-    assert re.fullmatch(r"a attempt 10  2023-11-14 22:13  .* \?\[2Jname", rows[1])
-
-
-def test_show_prints_text_and_explains_what_it_lacks(tmp_path):
-    with Sidecar(tmp_path) as sidecar:
-        deliver(sidecar, "app-20250101", whole_app())
-
-    def show(*arguments, status=0):
-        return stagelight("show", "--data", sidecar.data, *arguments, status=status)
-
-    assert "Sort" in show("app-20250101", "--stage", 0, "--mode", "inclusive").stdout
-    assert "no such query" in show("app-20250101", "--query", 7, status=1).stderr
-    assert "did you mean app-20250101?" in show("0101", status=1).stderr
-    assert "stagelight apps" in show("other", status=1).stderr
-    assert "no store" in show("app", "--data", tmp_path / "absent", status=1).stderr
-
-
-@pytest.mark.parametrize(
-    ("arguments", "complaint"),
-    [
-        ("sevre", "no command 'sevre'"),
-        ("show", "needs APP"),
-        ("show a b", "unexpected argument 'b'"),
-        ("show a --data", "--data needs a value"),
-        ("show a --format yaml", "takes text|json"),
-        ("show a --stage -1", "whole number"),
-        ("apps --colour", "no option --colour"),
-        ("tail --connect node:7811", "tcp://HOST:PORT"),
-        ("tail --connect ipc://a --after 1 --from now", "not both"),
-        ("serve --set data_skew", "KIND.SETTING=VALUE"),
-        ("serve --set data_skw.ratio=3", "data_skw"),
-    ],
-)
-def test_wrong_usage_is_named(arguments, complaint):
-    assert complaint in stagelight(*arguments.split(), status=2).stderr
-
-
-def test_every_command_has_help():
-    names = re.findall(r"^  (\w+) ", stagelight("--help").stdout, re.MULTILINE)
-    assert {"serve", "tail", "apps", "show", "jar", "rules"} <= set(names)
-    for name in names:
-        assert stagelight(name, "--help").stdout.startswith(f"Usage: stagelight {name}")
-    assert re.fullmatch(r"stagelight \d+\.\d+\.\d+\n", stagelight("--version").stdout)
-    assert "data_skew" in stagelight("rules").stdout
-
-
-def test_the_jar_is_found_from_an_installed_program(tmp_path):
-    for folder in "bin", "share/stagelight":
-        (tmp_path / folder).mkdir(parents=True)
-    command = [shutil.copy(PROGRAM, tmp_path / "bin"), "jar"]
-    assert subprocess.run(command, capture_output=True, check=False).returncode == 1
-    (jar := tmp_path / "share/stagelight/stagelight.jar").touch()
-    assert subprocess.check_output(command, text=True) == f"{jar}\n"
