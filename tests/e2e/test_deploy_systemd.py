@@ -1,14 +1,17 @@
 """The systemd unit, under systemd's own checks and under systemd itself."""
 
+import re
 import shutil
 
 import pytest
 
 from support.packages import installed, packed
-from support.program import output
+from support.paths import ROOT
+from support.program import output, stagelight
+from support.sidecar import ANY_PORTS
 from support.systems import apt_install, debian_system
 
-# What docs/deploy.md tells an administrator to do, with a crash and an upgrade between.
+# What docs/deploy.md tells an administrator to do, with a crash, damage and an upgrade between.
 ADMINISTRATOR = """
 exec >/printed 2>&1
 trap 'journalctl --unit stagelight >/journal' EXIT
@@ -24,6 +27,16 @@ stagelight import /shop.zstd
 kill -9 $(pid)
 ready
 stagelight apps --data /var/lib/stagelight | grep shop
+
+systemctl stop stagelight
+echo 'not a store' >/var/lib/stagelight/data.mdb
+systemctl start stagelight || true
+until systemctl is-failed --quiet stagelight; do sleep 0.1; done
+[ "$(systemctl show --property NRestarts --value stagelight)" = 0 ]
+mv /var/lib/private/stagelight /var/lib/private/stagelight.damaged
+systemctl start stagelight
+ready
+stagelight import /shop.zstd
 
 mkdir -p /etc/stagelight /etc/systemd/system/stagelight.service.d
 stagelight keygen /etc/stagelight/key
@@ -56,6 +69,16 @@ def test_the_unit_with_keys_is_sound_and_hardened(tmp_path):
     assert output("sh", "-c", '"$@" 2>&1', "sh", *verify) == ""
     # On its scale from 0 to 100, a service with no hardening is exposed by 96.
     output(*analyze, "security", "--offline=true", "--threshold=15", "stagelight.service")
+
+
+def test_the_unit_does_not_restart_a_sidecar_that_would_only_refuse_again(tmp_path):
+    unit = (ROOT / "deploy/systemd/stagelight.service").read_text()
+    [final] = re.findall(r"^RestartPreventExitStatus=(.*)", unit, re.MULTILINE)
+    (tmp_path / "data.mdb").write_text("not a store\n")
+    for options, complaint in ((), "damaged"), (["--keep-for=soon"], "--keep-for"):
+        done = stagelight("serve", "--data", tmp_path, *ANY_PORTS, *options, status=None)
+        assert complaint in done.stderr
+        assert str(done.returncode) in final.split()
 
 
 @pytest.mark.long
