@@ -37,6 +37,7 @@ mv /var/lib/private/stagelight /var/lib/private/stagelight.damaged
 systemctl start stagelight
 ready
 stagelight import /shop.zstd
+systemctl reset-failed stagelight  # So many starts, so soon, are near systemd's limit.
 
 mkdir -p /etc/stagelight /etc/systemd/system/stagelight.service.d
 stagelight keygen /etc/stagelight/key
