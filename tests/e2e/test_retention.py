@@ -104,7 +104,7 @@ def test_memory_and_disk_stay_flat_through_many_applications(tmp_path, apps, siz
 
 
 @pytest.mark.parametrize(
-    ("queries", "size"), [(2000, 2), pytest.param(100_000, 16, marks=pytest.mark.long)]
+    ("queries", "size"), [(40_000, 2), pytest.param(100_000, 16, marks=pytest.mark.long)]
 )
 def test_an_endless_application_stays_flat_and_its_totals_right(tmp_path, queries, size):
     memory, disk = [], []
