@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from measuring.scoreboard import Scoreboard
 from support import tpch
 from support.instrumented import FLAG, run_job
 from support.spark import NEWEST
@@ -15,12 +16,15 @@ MOST_ON_AVERAGE, MOST_FOR_A_QUERY = 0.03, 0.10
 SETTINGS = {
     FLAG: "true",
     "spark.driver.memory": "6g",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=4",  # The JVM's default.
+    # Unlike the tests, with the optimising compiler. A heap that shrinks and grows is noise.
+    "spark.driver.extraJavaOptions": "-Xms6g -XX:+AlwaysPreTouch",
 }
 
 
-def standard_error(values):
-    return statistics.stdev(values) / math.sqrt(len(values))
+def judge(board, what, log_ratios, most):
+    overhead = math.expm1(statistics.mean(log_ratios))
+    error = statistics.stdev(log_ratios) / math.sqrt(len(log_ratios))
+    board.judge(what, f"{overhead:+.1%} ± {error:.1%}", f"at most {most:.0%}", overhead <= most)
 
 
 def main():
@@ -29,26 +33,22 @@ def main():
     parser.add_argument("--rounds", type=int, default=6, help="pairs of runs of each query")
     parser.add_argument("queries", nargs="*", help="such as q7; all 22 by default")
     options = parser.parse_args()
-    if options.rounds < 2:
-        parser.error("noise cannot be told from fewer than 2 rounds")
+    if options.rounds < 2 or options.rounds % 2:
+        parser.error("--rounds must be 2, 4, 6 and so on, since the runs take turns at being first")
     with tempfile.TemporaryDirectory() as folder:
         job = "instrument_tpch.py", tpch.tables(1), tpch.queries(), "time", options.rounds
         job += tuple(options.queries)
         seconds = run_job(options.spark, Path(folder), *job, settings=SETTINGS).outcomes
 
-    print("query  plain s  overhead  standard error")
-    log_ratios = []
+    board, log_ratios = Scoreboard(), []
     for name, runs in seconds.items():
         pairs = [math.log(on / off) for off, on in zip(runs["false"], runs["true"], strict=True)]
         log_ratios.append(pairs)
-        plain, overhead = statistics.median(runs["false"]), math.expm1(statistics.mean(pairs))
-        print(f"{name:5} {plain:8.2f} {overhead:+9.1%} {standard_error(pairs):15.1%}")
+        plain = statistics.median(runs["false"])
+        judge(board, f"{name}, of {plain:.2f} s without", pairs, MOST_FOR_A_QUERY)
     by_round = [statistics.mean(pairs) for pairs in zip(*log_ratios, strict=True)]
-    average = math.expm1(statistics.mean(by_round))
-    worst = math.expm1(max(map(statistics.mean, log_ratios)))
-    print(f"geometric mean {average:+9.1%} {standard_error(by_round):15.1%}")
-    print(f"worst query    {worst:+9.1%}")
-    return 0 if average <= MOST_ON_AVERAGE and worst <= MOST_FOR_A_QUERY else 1
+    judge(board, "Geometric mean", by_round, MOST_ON_AVERAGE)
+    return board.status
 
 
 if __name__ == "__main__":

@@ -33,6 +33,16 @@ def compare_all():
     return {"queries": outcomes}
 
 
+def start_afresh():
+    """Leave a run none of the last one's garbage, and none of its generated classes."""
+    package = spark._jvm.org.apache.spark.sql.catalyst.expressions.codegen
+    generator = getattr(getattr(package, "CodeGenerator$"), "MODULE$")
+    cache = generator.getClass().getDeclaredField("cache")
+    cache.setAccessible(True)
+    cache.get(generator).invalidateAll()
+    spark._jvm.System.gc()
+
+
 def time_all():
     seconds = {name: {"false": [], "true": []} for name in queries}
     for round_ in range(1 + int(options[0])):
@@ -40,6 +50,7 @@ def time_all():
             # The second of two runs finds warmer caches, so they take turns at being first.
             for flag in sorted(seconds[name], reverse=(round_ + place) % 2 == 1):
                 spark.conf.set(FLAG, flag)
+                start_afresh()
                 start = time.perf_counter()
                 spark.sql(text)._jdf.collect()
                 if round_ > 0:
