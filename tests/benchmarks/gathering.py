@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from support.cluster import Hosts, Node, following, metric, stream_of
+from support.cluster import Hosts, Node, following, metric
 from support.program import stagelight, wait_for
-from support.sidecar import free_ports
+from support.sidecar import free_ports, stream_of
 from support.usage import cpu_s, disk_bytes, own_memory_mb
 
 IDLE_S = 20

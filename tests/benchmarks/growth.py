@@ -18,9 +18,9 @@ from measuring.logs import grown, real_events
 from measuring.peaks import Peak
 from measuring.scoreboard import Scoreboard
 from measuring.senders import BATCH_EVENTS, copies, flood
-from support.load import encoded, stream_of
+from support.load import encoded
 from support.schemas import stream_pb2
-from support.sidecar import Sidecar
+from support.sidecar import Sidecar, stream_of
 from support.synthetic import connected, whole_app
 from support.usage import cpu_s, own_memory_mb
 

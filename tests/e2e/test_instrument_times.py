@@ -1,7 +1,6 @@
 """Instrumentation puts time on the operator that spent it, and only where it is asked to."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -16,12 +15,7 @@ EXTENSION = "io.stagelight.instrument.InstrumentExtension"
 
 @pytest.fixture(scope="module")
 def classes(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("classes")
-    jars = Spark(NEWEST, folder).home / "jars/*"
-    subprocess.run(
-        ["javac", "-proc:none", "-cp", jars, "-d", folder, JOBS / "Spin.java"], check=True
-    )
-    return folder
+    return Spark(NEWEST, tmp_path_factory.mktemp("classes")).compile(JOBS / "Spin.java")
 
 
 @pytest.fixture(scope="module", params=[OLDER, pytest.param(NEWEST, marks=pytest.mark.every_spark)])

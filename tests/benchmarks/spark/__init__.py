@@ -1,6 +1,5 @@
 """Spark applications in Java that benchmarks run, and the way to start them."""
 
-import subprocess
 from pathlib import Path
 
 from support.paths import JAR
@@ -11,9 +10,7 @@ PATIENCE_S = 4 * 3600
 
 def run_main(spark, main_class, *arguments, settings, libraries=()):
     """Run one of the classes here in a new driver, and return the lines of JSON that it prints."""
-    classes, sources = spark.folder / "classes", Path(__file__).parent.glob("*.java")
-    javac = "javac", "-proc:none", "-nowarn", "-cp", f"{JAR}:{spark.home}/jars/*"
-    subprocess.run([*javac, "-d", classes, *sources], check=True)
+    classes = spark.compile(*Path(__file__).parent.glob("*.java"))
     settings = {
         "spark.driver.extraClassPath": ":".join(map(str, (JAR, classes, *libraries))),
         "spark.driver.extraJavaOptions": "",  # Unlike the tests, with the optimising compiler.

@@ -9,7 +9,6 @@ import zmq
 
 from support.program import PATIENCE_S
 from support.schemas import ingest_pb2
-from support.sidecar import stream_of  # noqa: F401 (benchmarks/growth.py takes it from here)
 from support.synthetic import connected
 
 RESEND_MS = 300
