@@ -35,6 +35,11 @@ static void find_producer(const struct stage_view *view, struct outlier *outlier
     }
 }
 
+struct contrast time_contrast(const struct hearing *hearing, const StageState *stage, size_t sample)
+{
+    return contrast_of(stage, stage->longest[sample]->run_ms, stage_run_ms(hearing->app, stage));
+}
+
 struct outlier outlier_of(const struct hearing *hearing, const struct stage_view *view,
                           size_t sample)
 {
@@ -42,7 +47,7 @@ struct outlier outlier_of(const struct hearing *hearing, const struct stage_view
     const TaskSample *task = stage->longest[sample];
     struct outlier outlier = {
         .task = task,
-        .time = contrast_of(stage, task->run_ms, stage_run_ms(hearing->app, stage)),
+        .time = time_contrast(hearing, stage, sample),
         .bytes = contrast_of(stage, task->read_bytes, read_bytes(stage->succeeded)),
         .records = contrast_of(stage, task->read_records, read_records(stage->succeeded)),
     };

@@ -21,7 +21,10 @@ struct outlier {
     const struct step *producer;
 };
 
-/* For a stage in which at least two tasks succeeded. */
+/* Both are for a stage in which at least two tasks succeeded. */
+struct contrast time_contrast(const struct hearing *hearing, const StageState *stage,
+                              size_t sample);
+/* Goes through all the stage's operators, so rule a task out by its time first. */
 struct outlier outlier_of(const struct hearing *hearing, const struct stage_view *view,
                           size_t sample);
 

@@ -209,11 +209,12 @@ static void judge(struct hearing *hearing, const struct stage_view *view)
     struct replay replay = replay_of(stage);
     double even_ms = ratio_of(stage->slot_ms, stage->run_times->count);
     for (size_t i = 0; i < stage->n_longest; i++) {
+        if (time_contrast(hearing, stage, i).ratio < 1.5)
+            continue;
         struct outlier outlier = outlier_of(hearing, view, i);
         bool in_bytes = is_heavy(hearing, &outlier.bytes, MIN_BYTES);
         bool in_input = in_bytes || is_heavy(hearing, &outlier.records, MIN_RECORDS);
-        if ((!in_input && !is_heavy(hearing, &outlier.produced, MIN_RECORDS)) ||
-            outlier.time.ratio < 1.5)
+        if (!in_input && !is_heavy(hearing, &outlier.produced, MIN_RECORDS))
             continue;
         if (skew.tasks++ == 0)
             skew = (struct skew){

@@ -108,6 +108,9 @@ static void judge(struct hearing *hearing, const struct stage_view *view)
     /* The branches of a union do different work, so there only a named cause counts. */
     bool mixed = view_find(view, ROLE_UNION) != NULL;
     for (size_t i = 0; i < stage->n_longest; i++) {
+        struct contrast time = time_contrast(hearing, stage, i);
+        if ((double)time.own < hearing->limit[RATIO] * time.others)
+            continue;
         struct outlier outlier = outlier_of(hearing, view, i);
         const TaskSample *task = outlier.task;
         double usual = usual_ms(hearing, stage, &outlier);
