@@ -22,14 +22,6 @@ const struct stage_view *stage_view_of(struct application *app, const StageState
     return view;
 }
 
-const struct step *view_find(const struct stage_view *view, enum role role)
-{
-    for (const struct step *step = view->steps; step < view->steps + view->step_count; step++)
-        if (step->node->type->role == role && step->side != SIDE__WRITE)
-            return step;
-    return NULL;
-}
-
 const struct step *view_costliest(const struct stage_view *view)
 {
     for (size_t i = 0; i < view->share_count; i++)

@@ -11,13 +11,14 @@ struct step {
     Side side;
     struct step *consumer; /* NULL at the top of the stage. */
     struct step *block;    /* The codegen block that it is fused into, or NULL. */
-    /* Its metrics in this stage, in their units, by meaning; -1 for one that it lacks. */
-    int64_t figures[MEANING_COUNT];
-    int64_t tasks; /* The most tasks that updated one of them. */
+    const struct step *next_in_role;
     int64_t rows_in;
     int64_t rows_out;
     struct calls calls;
     int64_t exclusive_ms; /* On the scale of executor run time. */
+    /* Its metrics in this stage, in their units, by meaning; -1 for one that it lacks. */
+    int64_t figures[MEANING_COUNT];
+    int64_t tasks; /* The most tasks that updated one of them. */
 };
 
 /* One row of the attribution. */
@@ -37,15 +38,19 @@ struct stage_view {
     const struct plan *plan; /* NULL for a stage with none. */
     struct step *steps;      /* Each comes after its consumer. */
     size_t step_count;
-    struct share *shares; /* Costliest first. */
+    const struct step *first_in_role[ROLE_COUNT]; /* See view_find. */
+    struct share *shares;                         /* Costliest first. */
     size_t share_count;
 };
 
 /* Lives in the application's passing pool, and so ends with the next view. */
 const struct stage_view *stage_view_of(struct application *app, const StageState *stage);
 
-/* The first step with this role, or NULL. For ROLE_SHUFFLE it is a read side. */
-const struct step *view_find(const struct stage_view *view, enum role role);
+/* The first step with this role, or NULL; the rest follow by next_in_role. None is a write side. */
+static inline const struct step *view_find(const struct stage_view *view, enum role role)
+{
+    return view->first_in_role[role];
+}
 
 /* The costliest operator, or NULL. */
 const struct step *view_costliest(const struct stage_view *view);

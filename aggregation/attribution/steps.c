@@ -37,6 +37,18 @@ static void count_rows(struct stage_view *view)
     }
 }
 
+static void list_by_role(struct stage_view *view)
+{
+    for (size_t place = view->step_count; place-- > 0;) {
+        struct step *step = &view->steps[place];
+        if (step->side == SIDE__WRITE)
+            continue;
+        const struct step **first = &view->first_in_role[step->node->type->role];
+        step->next_in_role = *first;
+        *first = step;
+    }
+}
+
 static struct step *step_of(const struct stage_view *view, const struct index_map *places,
                             const struct plan_node *node)
 {
@@ -68,4 +80,5 @@ void find_steps(struct pool *pool, struct stage_view *view)
                      step->side == SIDE__READ && index_map_add(&reads, node->key, i) != i);
     }
     count_rows(view);
+    list_by_role(view);
 }

@@ -100,8 +100,8 @@ void note_computations(struct application *app, const struct stage_view *view)
         stage_span_ms(stage) < LEAST_MS || *view->work->streaming_query_id ||
         view_find(view, ROLE_LIMIT))
         return;
-    for (const struct step *step = view->steps; step < view->steps + view->step_count; step++) {
-        if (step->node->type->role == ROLE_SCAN && !hides_a_literal(step)) {
+    for (const struct step *step = view_find(view, ROLE_SCAN); step; step = step->next_in_role) {
+        if (!hides_a_literal(step)) {
             struct pipeline pipeline = pipeline_from(&app->scratch, step);
             note_pipeline(app, view, &pipeline);
         }

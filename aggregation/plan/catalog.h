@@ -29,6 +29,7 @@ enum role {
     ROLE_WINDOW,
     ROLE_PYTHON,
     ROLE_WRITE,
+    ROLE_COUNT,
 };
 
 enum trait {

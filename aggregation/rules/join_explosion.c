@@ -52,9 +52,8 @@ static void judge_join(struct hearing *hearing, const struct stage_view *view,
 
 static void judge(struct hearing *hearing, const struct stage_view *view)
 {
-    for (const struct step *step = view->steps; step < view->steps + view->step_count; step++)
-        if (step->node->type->role == ROLE_JOIN)
-            judge_join(hearing, view, step);
+    for (const struct step *step = view_find(view, ROLE_JOIN); step; step = step->next_in_role)
+        judge_join(hearing, view, step);
 }
 
 const struct rule join_explosion_rule = {

@@ -110,7 +110,7 @@ static void judge_join(struct hearing *hearing, const struct stage_view *view,
 
 static void judge(struct hearing *hearing, const struct stage_view *view)
 {
-    for (const struct step *step = view->steps; step < view->steps + view->step_count; step++)
+    for (const struct step *step = view_find(view, ROLE_JOIN); step; step = step->next_in_role)
         if (step->node->type->traits & SHUFFLES_BOTH)
             judge_join(hearing, view, step);
 }

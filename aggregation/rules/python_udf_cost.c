@@ -9,7 +9,7 @@ static void judge(struct hearing *hearing, const struct stage_view *view)
     const struct step *worst = NULL;
     double share = 0;
     /* A function that already takes batches has no cheap cure; the attribution shows its cost. */
-    for (const struct step *step = view->steps; step < view->steps + view->step_count; step++) {
+    for (const struct step *step = view_find(view, ROLE_PYTHON); step; step = step->next_in_role) {
         bool by_row = step->node->type->traits & ROW_AT_A_TIME ||
                       (starts_with(step->node->source->name, "ArrowEvalPython") &&
                        text_matches(step->node->source->detail, "*, 101"));

@@ -67,9 +67,8 @@ static void judge_scan(struct hearing *hearing, const struct stage_view *view,
 
 static void judge(struct hearing *hearing, const struct stage_view *view)
 {
-    for (const struct step *step = view->steps; step < view->steps + view->step_count; step++)
-        if (step->node->type->role == ROLE_SCAN)
-            judge_scan(hearing, view, step);
+    for (const struct step *step = view_find(view, ROLE_SCAN); step; step = step->next_in_role)
+        judge_scan(hearing, view, step);
 }
 
 const struct rule unpruned_scan_rule = {

@@ -22,7 +22,7 @@ static void watch(struct hearing *hearing, const struct stage_view *view)
     if (stage->status == STATUS__RUNNING || stage->tasks_succeeded == 0 ||
         !spark_at_least(hearing->app, 3, 4))
         return;
-    for (const struct step *step = view->steps; step < view->steps + view->step_count; step++) {
+    for (const struct step *step = view_find(view, ROLE_PYTHON); step; step = step->next_in_role) {
         if (!undercounts_python_data(hearing->app, step->node))
             continue;
         Finding *finding = raise_finding(hearing, stage, step->node, 0);
