@@ -23,16 +23,18 @@ struct placing {
     size_t group_count;
 };
 
+/* A plan's nodes are one array, so their addresses tell their order without a look at them. */
 static int in_plan_order(const void *a, const void *b)
 {
-    return order_of(((const struct mark *)a)->node->index, ((const struct mark *)b)->node->index);
+    return order_of(((const struct mark *)a)->node - ((const struct mark *)b)->node, 0);
 }
 
 /* The node must be in the group of one that has a mark. */
 static struct mark *mark_of(const struct placing *placing, const struct plan_node *node)
 {
-    return bsearch(&(struct mark){.node = node}, placing->marks, placing->count,
-                   sizeof *placing->marks, in_plan_order);
+    size_t at;
+    FIND_PLACE(at, placing->count, placing->marks[at].node < node);
+    return at < placing->count && placing->marks[at].node == node ? &placing->marks[at] : NULL;
 }
 
 static struct mark *group_mark(const struct placing *placing, const struct plan_node *node)

@@ -209,7 +209,7 @@ static int costliest_first(const void *a, const void *b)
     if (first->exclusive_ms != second->exclusive_ms)
         return order_of(second->exclusive_ms, first->exclusive_ms);
     if (first->step && second->step)
-        return order_of(first->step->node->index, second->step->node->index);
+        return order_of(first->step - second->step, 0);
     if (first->step || second->step)
         return first->step ? -1 : 1;
     return first->group != second->group ? order_of(first->group, second->group)

@@ -49,11 +49,14 @@ static void list_by_role(struct stage_view *view)
     }
 }
 
-static struct step *step_of(const struct stage_view *view, const struct index_map *places,
+static struct step *step_of(const struct stage_view *view, const struct placed *placed,
                             const struct plan_node *node)
 {
-    int place = node ? index_map_get(places, (uint64_t)node->index) : -1;
-    return place < 0 ? NULL : &view->steps[place];
+    if (!node)
+        return NULL;
+    size_t at;
+    FIND_PLACE(at, view->step_count, placed[at].node < node);
+    return at < view->step_count && placed[at].node == node ? &view->steps[at] : NULL;
 }
 
 void find_steps(struct pool *pool, struct stage_view *view)
@@ -61,17 +64,18 @@ void find_steps(struct pool *pool, struct stage_view *view)
     struct placed *placed = NULL;
     view->step_count = place_stage(pool, view->plan, view->stage, &placed);
     NEW_ARRAY(pool, view->steps, view->step_count);
-    struct index_map places = index_map_new(pool, view->step_count);
-    struct index_map reads = index_map_new(pool, view->step_count);
+    size_t read_count = 0;
+    for (size_t i = 0; i < view->step_count; i++)
+        read_count += placed[i].side == SIDE__READ;
+    struct index_map reads = index_map_new(pool, read_count);
     for (int i = 0; i < (int)view->step_count; i++) {
         const struct plan_node *node = placed[i].node;
         struct step *step = &view->steps[i];
         *step = (struct step){.node = node, .side = placed[i].side};
-        index_map_add(&places, (uint64_t)node->index, i);
-        struct step *consumer = step_of(view, &places, node->parent);
+        struct step *consumer = step_of(view, placed, node->parent);
         if (consumer && consumer->side != SIDE__READ && step->side != SIDE__WRITE) {
             step->consumer = consumer;
-            step->block = step_of(view, &places, node->block);
+            step->block = step_of(view, placed, node->block);
         }
         if (step->side != SIDE__READ)
             step->calls = node_calls(node);

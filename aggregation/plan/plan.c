@@ -184,7 +184,6 @@ struct plan *plan_build(struct pool *pool, const Plan *source)
     plan->count = (int)source->n_nodes;
     plan->dropped_nodes = source->dropped_nodes > 0 ? source->dropped_nodes : 0;
     plan->node_by_accumulator = index_map_new(pool, metrics);
-    plan->node_by_key = index_map_new(pool, source->n_nodes);
     NEW_ARRAY(pool, plan->nodes, source->n_nodes);
     for (int i = 0; i < plan->count; i++) {
         plan->nodes[i] = (struct plan_node){.source = source->nodes[i], .index = i};
@@ -199,8 +198,10 @@ struct plan *plan_build(struct pool *pool, const Plan *source)
         struct drawing top = {.parent_id = -1};
         drawings[i] =
             number_node(&numbering, node, node->parent ? drawings[node->parent->index] : top);
-        index_map_add(&plan->node_by_key, node->key, i);
     }
+    plan->node_by_key = index_map_new(pool, source->n_nodes);
+    for (int i = 0; i < plan->count; i++)
+        index_map_add(&plan->node_by_key, plan->nodes[i].key, i);
     return plan;
 }
 
