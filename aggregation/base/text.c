@@ -1,20 +1,21 @@
-#define _GNU_SOURCE /* NOLINT: for memmem. */
 #include "aggregation/base/text.h"
+
+static bool matches_from_start(const char *text, const char *pattern)
+{
+    for (; *pattern && *pattern != '*'; pattern++, text++)
+        if (*pattern != *text)
+            return false;
+    return *pattern == '*' || *text == '\0';
+}
 
 bool text_matches(const char *text, const char *pattern)
 {
-    bool any_start = pattern[0] == '*';
-    if (!any_start && pattern[0] != text[0])
-        return false;
-    const char *core = pattern + any_start;
-    size_t length = strcspn(core, "*");
-    bool any_end = core[length] == '*';
-    if (!any_start)
-        return strncmp(text, core, length) == 0 && (any_end || text[length] == '\0');
-    size_t size = strlen(text);
-    if (any_end)
-        return memmem(text, size, core, length) != NULL;
-    return size >= length && same_text(text + size - length, core);
+    if (*pattern != '*')
+        return matches_from_start(text, pattern);
+    while (!matches_from_start(text, pattern + 1))
+        if (*text++ == '\0')
+            return false;
+    return true;
 }
 
 const char *text_mentions(const char *text, const char *const *phrases)

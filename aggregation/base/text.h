@@ -14,7 +14,8 @@ static inline bool same_text(const char *a, const char *b)
 
 static inline bool starts_with(const char *text, const char *start)
 {
-    return strncmp(text, start, strlen(start)) == 0;
+    /* Most texts differ at once, and that is worth knowing without a call. */
+    return !*start || (*text == *start && strncmp(text, start, strlen(start)) == 0);
 }
 
 /* The pattern is the whole text, or has a * at one end or both that stands for anything. */

@@ -70,7 +70,7 @@ static void note_pipeline(struct application *app, const struct stage_view *view
     const StageState *stage = view->stage;
     int64_t wall_ms = saving_of_share(
         app, stage, ratio_of(pipeline->exclusive_ms, stage->succeeded->executor_run_time_ms));
-    if (!pipeline->computes || wall_ms < LEAST_MS)
+    if (wall_ms < LEAST_MS)
         return;
     /* Equal counts tell that the source had not changed in between. */
     struct record_key key = {RECORD_COMPUTATION,
@@ -103,7 +103,8 @@ void note_computations(struct application *app, const struct stage_view *view)
     for (const struct step *step = view_find(view, ROLE_SCAN); step; step = step->next_in_role) {
         if (!hides_a_literal(step)) {
             struct pipeline pipeline = pipeline_from(&app->scratch, step);
-            note_pipeline(app, view, &pipeline);
+            if (pipeline.computes)
+                note_pipeline(app, view, &pipeline);
         }
     }
 }
