@@ -11,6 +11,7 @@ enum { MOST_HELPERS = 3, SLOTS = 12, DEEPEST_TASK = 16 };
 
 struct slot {
     struct block block;
+    bool is_task[BLOCK_LINES];
     bool is_ready;
     bool holds_input; /* Its last line did not fit, and still lies in the input's window. */
     char text[2 * BLOCK_BYTES + INPUT_PADDING];
@@ -38,29 +39,42 @@ static void fill(struct read_ahead *ahead, struct slot *slot)
     slot->holds_input = false;
     for (size_t used = 0; used < BLOCK_BYTES && block->count < BLOCK_LINES && !slot->holds_input &&
                           line_next(ahead->input, &line);) {
-        line.size = raw_line_shorten(line.data, line.size);
         slot->holds_input = line.size > BLOCK_BYTES;
-        if (line.size > 0 && !slot->holds_input) {
-            line.data = memcpy(slot->text + used, line.data, line.size);
-            used += line.size;
-        }
+        bool is_task = raw_line_is_task(line.data, line.size);
+        char *place = slot->holds_input ? line.data : slot->text + used;
+        if (is_task)
+            line.size = raw_line_shorten(line.data, line.size, place);
+        else if (line.size > 0 && !slot->holds_input)
+            memcpy(place, line.data, line.size);
+        line.data = place;
+        used += line.size;
+        slot->is_task[block->count] = is_task;
         block->lines[block->count++] = line;
     }
     ahead->last_read = line;
 }
 
-/* Whatever is unusual is left to the caller, who has to say what is wrong with it. */
-static void translate_tasks(struct block *block, struct dom_parser *parser)
+/* Gives NULL for whatever is unusual: the caller has to say what is wrong with it. */
+static Event *plain_task_of(struct line line, struct dom_parser *parser,
+                            struct translator *translator)
 {
+    struct dom json;
+    if (line.size > BLOCK_BYTES || dom_parse(parser, line.data, line.size, &json) != DOM_PARSED)
+        return NULL;
+    struct text type = event_type_of(json);
+    Event *event;
+    return is_plain_task(type, json) && translate(translator, type, json, &event) == TRANSLATED
+               ? event
+               : NULL;
+}
+
+static void translate_tasks(struct slot *slot, struct dom_parser *parser)
+{
+    struct block *block = &slot->block;
     struct translator translator = {.arena = &block->arena};
-    for (size_t i = 0; i < block->count; i++) {
-        const struct line *line = &block->lines[i];
-        struct dom json;
-        if (line->size > BLOCK_BYTES || !raw_line_is_task(line->data, line->size) ||
-            dom_parse(parser, line->data, line->size, &json) != DOM_PARSED ||
-            !is_plain_task(json) || translate(&translator, json, &block->events[i]) != TRANSLATED)
-            block->events[i] = NULL;
-    }
+    for (size_t i = 0; i < block->count; i++)
+        block->events[i] =
+            slot->is_task[i] ? plain_task_of(block->lines[i], parser, &translator) : NULL;
 }
 
 /* Prepares the next block if it can, and otherwise waits for a change. The lock is held. */
@@ -82,7 +96,7 @@ static void work_or_wait(struct read_ahead *ahead, struct dom_parser *parser)
     ahead->ended |= slot->block.count == 0;
     pthread_cond_broadcast(&ahead->changed);
     pthread_mutex_unlock(&ahead->lock);
-    translate_tasks(&slot->block, parser);
+    translate_tasks(slot, parser);
 
     pthread_mutex_lock(&ahead->lock);
     slot->is_ready = true;

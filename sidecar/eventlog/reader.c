@@ -162,12 +162,12 @@ static void send_if_full(struct reader *reader)
         batcher_send(&reader->batcher, &reader->translator.identity, NULL);
 }
 
-static void take_event(struct reader *reader, struct dom json)
+static void take_event(struct reader *reader, struct text type, struct dom json)
 {
     struct batcher *batcher = &reader->batcher;
     size_t size_before = batcher->arena.size;
     Event *event;
-    switch (translate(&reader->translator, json, &event)) {
+    switch (translate(&reader->translator, type, json, &event)) {
     case TRANSLATED:
         if (batcher->arena.size - size_before > LARGEST_EVENT / 2 &&
             event__get_packed_size(event) > LARGEST_EVENT)
@@ -192,7 +192,7 @@ static void take_event(struct reader *reader, struct dom json)
 
 static void take_json(struct reader *reader, struct dom json)
 {
-    struct text type = dom_text(dom_get(json, "Event"));
+    struct text type = event_type_of(json);
     if (text_is(type, "SparkListenerLogStart")) {
         begin_next_log(reader);
         take_head(reader, json);
@@ -202,7 +202,7 @@ static void take_json(struct reader *reader, struct dom json)
     } else if (type.size == 0) {
         note_fault(reader, LINE_UNREADABLE);
     } else if (wants_events(reader)) {
-        take_event(reader, json);
+        take_event(reader, type, json);
     }
     reader->has_spark_events = reader->has_spark_events || strstr(type.data, "Listener");
 }

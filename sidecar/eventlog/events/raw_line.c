@@ -11,8 +11,7 @@
 
 /* Each skip_ function moves past what it names and returns true, or returns false. */
 struct cursor {
-    char *at;
-    const char *end;
+    const char *at, *end;
 };
 
 static inline bool skip_literal(struct cursor *cursor, const char *literal)
@@ -80,15 +79,14 @@ bool raw_line_is_task(const char *line, size_t size)
     return size >= strlen(TASK_HEAD) && memcmp(line, TASK_HEAD, strlen(TASK_HEAD)) == 0;
 }
 
-size_t raw_line_shorten(char *line, size_t size)
+size_t raw_line_shorten(const char *line, size_t size, char *into)
 {
-    if (!raw_line_is_task(line, size))
-        return size;
     struct cursor cursor = {line + strlen(TASK_HEAD), line + size};
-    char *kept = line, *pending = line;
-    for (char *brace; (brace = memchr(cursor.at, '{', cursor.end - cursor.at));) {
+    char *kept = into;
+    const char *pending = line;
+    for (const char *brace; (brace = memchr(cursor.at, '{', cursor.end - cursor.at));) {
         /* An accumulable goes with the comma before it, so a list's first one stays. */
-        char *gap = cursor.at = brace - 1;
+        const char *gap = cursor.at = brace - 1;
         if (gap < pending || !skip_internal_accumulable(&cursor)) {
             gap = cursor.at = brace + 1;
             if (!skip_zeros(&cursor))
@@ -98,7 +96,7 @@ size_t raw_line_shorten(char *line, size_t size)
         pending = cursor.at;
     }
     memmove(kept, pending, cursor.end - pending);
-    return size - (pending - kept);
+    return (kept - into) + (cursor.end - pending);
 }
 
 enum { ESCAPE_SIZE = sizeof "\\ud800" - 1, HIGH_HALF = 0xd800, LOW_HALF = 0xdc00 };

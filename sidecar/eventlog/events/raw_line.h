@@ -11,9 +11,9 @@ bool raw_line_is_task(const char *line, size_t size);
 /*
  * Two thirds of a log are task metrics repeated as accumulables, which nothing reads, and runs of
  * zeros. This removes those that are exactly as Spark writes them, so damage is left to be noticed.
- * Returns the new size.
+ * Takes a task's line, writes what is left to `into`, which may be the line, and returns its size.
  */
-size_t raw_line_shorten(char *line, size_t size);
+size_t raw_line_shorten(const char *line, size_t size, char *into);
 
 /*
  * Puts '?' in place of each byte that is not UTF-8 and each escaped half of a surrogate pair, which

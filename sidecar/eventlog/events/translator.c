@@ -37,15 +37,14 @@ static event_translator *translator_of(struct text type)
     return NULL;
 }
 
-bool is_plain_task(struct dom json)
+bool is_plain_task(struct text type, struct dom json)
 {
-    struct text type = text_at(json, "Event");
     return text_is(type, CORE("TaskStart")) ||
            (text_is(type, CORE("TaskEnd")) &&
             text_is(text_at(dom_get(json, "Task End Reason"), "Reason"), "Success"));
 }
 
-enum translation translate(struct translator *t, struct dom json, Event **event)
+enum translation translate(struct translator *t, struct text type, struct dom json, Event **event)
 {
     switch (setjmp(t->give_up)) {
     case FIELD_LACKING:
@@ -55,7 +54,7 @@ enum translation translate(struct translator *t, struct dom json, Event **event)
     default:
         break;
     }
-    event_translator *fill_in = translator_of(dom_text(required(t, json, "Event")));
+    event_translator *fill_in = translator_of(type);
     if (!fill_in)
         return NOT_NEEDED;
     *event = new_message(t, &event__descriptor);

@@ -30,9 +30,15 @@ struct translator {
 
 enum translation { TRANSLATED, NOT_NEEDED, FIELD_LACKING, TRANSLATION_NO_MEMORY };
 
-enum translation translate(struct translator *translator, struct dom json, Event **event);
+static inline struct text event_type_of(struct dom json)
+{
+    return dom_text(dom_get(json, "Event"));
+}
+
+enum translation translate(struct translator *translator, struct text type, struct dom json,
+                           Event **event);
 
 /* A task's start or its success, which a translator that has only an arena can translate. */
-bool is_plain_task(struct dom json);
+bool is_plain_task(struct text type, struct dom json);
 
 #endif

@@ -56,7 +56,7 @@ static void assert_shortened(const char *line, const char *expected)
 {
     char copy[2048];
     snprintf(copy, sizeof copy, "%s", line);
-    copy[raw_line_shorten(copy, strlen(copy))] = 0;
+    copy[raw_line_shorten(copy, strlen(copy), copy)] = 0;
     assert_string_equal(copy, expected ? expected : line);
 }
 

@@ -51,7 +51,7 @@ __attribute__((format(printf, 1, 2))) static Event *event_of(const char *format,
     Event *event = NULL;
     assert_int_equal(dom_parse_copy(parser, text_of(json), &root), DOM_PARSED);
     free(json);
-    return translate(&translator, root, &event) == TRANSLATED ? event : NULL;
+    return translate(&translator, event_type_of(root), root, &event) == TRANSLATED ? event : NULL;
 }
 
 static const char *repeated(const char *piece, size_t times)
