@@ -9,6 +9,9 @@
 /* More helpers would only wait, as reading and applying each take one thread. */
 enum { MOST_HELPERS = 3, SLOTS = 12, DEEPEST_TASK = 16 };
 
+/* A short log is not worth a thread. */
+enum { BLOCKS_WITHOUT_HELP = 2 };
+
 struct slot {
     struct block block;
     bool is_task[BLOCK_LINES];
@@ -21,7 +24,6 @@ struct read_ahead {
     struct input *input;
     struct line last_read;
     struct dom_parser *parser; /* The caller's. */
-    struct slot *given;
     pthread_t helpers[MOST_HELPERS];
     int helper_count;
     pthread_mutex_t lock; /* For what follows, and for is_ready. */
@@ -160,21 +162,32 @@ void read_ahead_free(struct read_ahead **ahead)
     *ahead = NULL;
 }
 
+static struct slot *oldest_slot(const struct read_ahead *ahead)
+{
+    return &ahead->slots[ahead->finished % SLOTS];
+}
+
+/* The lock is held. */
+static void finish_oldest(struct read_ahead *ahead)
+{
+    struct slot *slot = oldest_slot(ahead);
+    arena_clear(&slot->block.arena);
+    if (slot->holds_input)
+        ahead->input_is_taken = false;
+    if (++ahead->finished == BLOCKS_WITHOUT_HELP)
+        start_helpers(ahead);
+    pthread_cond_broadcast(&ahead->changed);
+}
+
 struct block *read_ahead_next(struct read_ahead *ahead)
 {
     pthread_mutex_lock(&ahead->lock);
-    if (ahead->given) {
-        arena_clear(&ahead->given->block.arena);
-        if (ahead->given->holds_input)
-            ahead->input_is_taken = false;
-        /* A log of one block is not worth a thread. */
-        if (++ahead->finished == 2)
-            start_helpers(ahead);
-        pthread_cond_broadcast(&ahead->changed);
-    }
-    ahead->given = &ahead->slots[ahead->finished % SLOTS];
-    while (ahead->begun == ahead->finished || !ahead->given->is_ready)
+    /* No helper runs before the first call, so a block that is begun means an earlier call. */
+    if (ahead->begun > 0)
+        finish_oldest(ahead);
+    struct slot *slot = oldest_slot(ahead);
+    while (ahead->begun == ahead->finished || !slot->is_ready)
         work_or_wait(ahead, ahead->parser);
     pthread_mutex_unlock(&ahead->lock);
-    return ahead->given->block.count > 0 ? &ahead->given->block : NULL;
+    return slot->block.count > 0 ? &slot->block : NULL;
 }
