@@ -15,8 +15,7 @@ static enum sink_answer apply_batch(void *context, Batch *batch, bool last)
     (void)last;
     struct loading *loading = context;
     batch->sender_id = "analyze";
-    struct submission submission = {.batch = batch};
-    applier_submit(loading->applier, &submission, 1);
+    struct submission submission = applier_submit_one(loading->applier, batch);
     if (submission.verdict == VERDICT_ACKNOWLEDGED)
         return SINK_MORE;
     tell_about_attempt(batch->app_id, batch->app_attempt, submission.reason.text);

@@ -257,18 +257,21 @@ void submission_check(struct submission *submission)
     submission->stored = 0;
     submission->left_out =
         !submission->batch || batch_check(submission->batch, &submission->reason) < 0;
-    submission->is_checked = true;
 }
 
 void applier_submit(struct applier *applier, struct submission *submissions, size_t count)
 {
     bool any_is_sound = false;
-    for (struct submission *next = submissions; next < submissions + count; next++) {
-        if (!next->is_checked)
-            submission_check(next);
-        next->is_checked = false;
+    for (struct submission *next = submissions; next < submissions + count; next++)
         any_is_sound |= !next->left_out;
-    }
     if (any_is_sound && !commit(applier, submissions, submissions + count))
         commit_singly(applier, submissions, submissions + count);
+}
+
+struct submission applier_submit_one(struct applier *applier, const Batch *batch)
+{
+    struct submission submission = {.batch = batch};
+    submission_check(&submission);
+    applier_submit(applier, &submission, 1);
+    return submission;
 }

@@ -22,10 +22,10 @@ struct submission {
     enum verdict verdict;
     struct error reason;         /* For a refusal or a failure. */
     struct curve_key client_key; /* Its sender's, or empty. */
-    bool is_checked, left_out;   /* The applier's own notes. */
+    bool left_out;               /* The applier's own note. */
 };
 
-/* The first part of applier_submit, for any thread to do ahead. A NULL batch keeps its reason. */
+/* Refuses a batch that is unsound. Any thread may call it. A NULL batch keeps its reason. */
 void submission_check(struct submission *submission);
 
 struct applier;
@@ -34,8 +34,14 @@ struct applier;
 struct applier *applier_new(struct store *store, const struct rule_settings *settings);
 void applier_free(struct applier **applier);
 
-/* Checks the batches, applies them in order and in one commit, and gives each its verdict. */
+/*
+ * Applies the batches in order and in one commit, and gives each its verdict. It checks nothing:
+ * each must have been through submission_check.
+ */
 void applier_submit(struct applier *applier, struct submission *submissions, size_t count);
+
+/* Checks one batch and applies it. */
+struct submission applier_submit_one(struct applier *applier, const Batch *batch);
 
 /* Drops what it holds in memory of one attempt, whose records something else is about to change. */
 void applier_let_go(struct applier *applier, uint64_t ordinal);

@@ -37,8 +37,7 @@ bool trial_submit(const Batch *batch, bool restart)
         applier_free(&applier);
         applier = applier_new(store, settings);
     }
-    struct submission submission = {.batch = batch};
-    applier_submit(applier, &submission, 1);
+    struct submission submission = applier_submit_one(applier, batch);
     /* A batch that fails is sent again for ever. */
     REQUIRE(submission.verdict != VERDICT_FAILED, submission.reason.text);
     if (submission.verdict == VERDICT_ACKNOWLEDGED)

@@ -89,8 +89,7 @@ static Batch *as_oldest_held(Batch *batch)
 
 static void assert_acknowledged(const Batch *batch, uint64_t stored)
 {
-    struct submission submission = {.batch = batch};
-    applier_submit(applier, &submission, 1);
+    struct submission submission = applier_submit_one(applier, batch);
     assert_string_equal(submission.reason.text, "");
     assert_int_equal(submission.verdict, VERDICT_ACKNOWLEDGED);
     assert_int_equal(submission.stored, stored);
@@ -98,10 +97,16 @@ static void assert_acknowledged(const Batch *batch, uint64_t stored)
 
 static void assert_refused(const Batch *batch, const char *reason)
 {
-    struct submission submission = {.batch = batch};
-    applier_submit(applier, &submission, 1);
+    struct submission submission = applier_submit_one(applier, batch);
     assert_int_equal(submission.verdict, VERDICT_REFUSED);
     assert_contains(submission.reason.text, reason);
+}
+
+static void submit_group(struct submission *group, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        submission_check(&group[i]);
+    applier_submit(applier, group, count);
 }
 
 struct figures {
@@ -257,7 +262,7 @@ static void a_failing_application_holds_up_no_other(void **state)
         {.batch = live("app", 2, 2, 2)},
         {.batch = live("broken", 3, 2, 1)},
     };
-    applier_submit(applier, group, 4);
+    submit_group(group, 4);
     assert_true(group[0].verdict == VERDICT_ACKNOWLEDGED && group[0].stored == 1);
     assert_true(group[2].verdict == VERDICT_ACKNOWLEDGED && group[2].stored == 2);
     assert_true(group[1].verdict == VERDICT_FAILED && group[3].verdict == VERDICT_FAILED);
@@ -283,7 +288,7 @@ static void a_group_is_applied_once_although_the_map_had_to_grow(void **state)
         snprintf(ids[i], sizeof ids[i], "%0199d", i);
         group[1 + i].batch = live(ids[i], 1, 0, 1);
     }
-    applier_submit(applier, group, 1 + APPS);
+    submit_group(group, 1 + APPS);
     MDB_envinfo info;
     mdb_env_info(fixture->store->env, &info);
     assert_true(info.me_mapsize > SMALL_MAP);

@@ -59,9 +59,7 @@ static enum verdict submit(char *app_id, bool ends)
     batch.sequence = batch.oldest_held = 1;
     batch.events = (Event *[]){&event};
     batch.n_events = ends;
-    struct submission submission = {.batch = &batch};
-    applier_submit(applier, &submission, 1);
-    return submission.verdict;
+    return applier_submit_one(applier, &batch).verdict;
 }
 
 /* Calls upkeep whenever it asks. Returns how often that was. */
