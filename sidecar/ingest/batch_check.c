@@ -1,5 +1,6 @@
 #include "sidecar/ingest/batch_check.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unictype.h>
@@ -11,6 +12,9 @@
 
 /* Some lists are taken into sorted arrays, at a cost that can grow with the square. */
 enum { MAX_LIST_ITEMS = 1 << 16 };
+
+/* Several times what the schemas need. */
+enum { MOST_CHECKS = 512 };
 
 static bool is_utf8(const char *text)
 {
@@ -28,40 +32,53 @@ bool is_printable_id(const char *text)
     return true;
 }
 
-static int check_fields(const ProtobufCMessage *message, struct error *reason);
+/* A field that holds text or a list. The checks of its own fields follow it, up to `end`. */
+struct check {
+    const ProtobufCFieldDescriptor *field;
+    const struct check *end;
+};
+
+/* Most fields are numbers, which need no check, so the others are picked out once for a batch. */
+struct checklist {
+    struct check checks[MOST_CHECKS];
+    size_t count;
+};
 
 /* NOLINTBEGIN(misc-no-recursion): no schema refers to itself, so the depth is fixed. */
-static int check_field(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field,
-                       struct error *reason)
+static void list_checks(struct checklist *list, const ProtobufCMessageDescriptor *type)
 {
-    size_t count = field_count(message, field);
-    if (count > MAX_LIST_ITEMS && message->descriptor != &batch__descriptor)
-        return error_set(reason, "an event has more than %d %s", MAX_LIST_ITEMS, field->name);
-    const void *const *values = field_values(message, field);
-    for (size_t i = 0; field->type == PROTOBUF_C_TYPE_STRING && i < count; i++)
-        if (!is_utf8(values[i]))
-            return error_set(reason, "an event's %s is not UTF-8", field->name);
-    for (size_t i = 0; field->type == PROTOBUF_C_TYPE_MESSAGE && i < count; i++)
-        if (values[i] && check_fields(values[i], reason) < 0)
-            return -1;
-    return 0;
+    for (const ProtobufCFieldDescriptor *field = type->fields;
+         field < type->fields + type->n_fields; field++) {
+        assert(list->count < MOST_CHECKS);
+        size_t place = list->count++;
+        if (field->type == PROTOBUF_C_TYPE_MESSAGE)
+            list_checks(list, field->descriptor);
+        if (field->type == PROTOBUF_C_TYPE_STRING || field_is_repeated(field) ||
+            list->count > place + 1)
+            list->checks[place] = (struct check){field, list->checks + list->count};
+        else
+            list->count = place;
+    }
 }
 
-static int check_fields(const ProtobufCMessage *message, struct error *reason)
+static int check_fields(const ProtobufCMessage *message, const struct check *check,
+                        const struct check *end, struct error *reason)
 {
-    const ProtobufCMessageDescriptor *type = message->descriptor;
-    /* These come with every task, and have many fields: all numbers, or all but one unset. */
-    if (type == &task_metrics__descriptor || type == &memory_peaks__descriptor)
-        return 0;
-    if (type == &event__descriptor) {
-        const ProtobufCFieldDescriptor *body =
-            protobuf_c_message_descriptor_get_field(type, ((const Event *)message)->body_case);
-        return body ? check_field(message, body, reason) : 0;
+    for (; check < end; check = check->end) {
+        const ProtobufCFieldDescriptor *field = check->field;
+        size_t count = field_count(message, field);
+        if (count == 0)
+            continue;
+        if (count > MAX_LIST_ITEMS && message->descriptor != &batch__descriptor)
+            return error_set(reason, "an event has more than %d %s", MAX_LIST_ITEMS, field->name);
+        const void *const *values = field_values(message, field);
+        for (size_t i = 0; field->type == PROTOBUF_C_TYPE_STRING && i < count; i++)
+            if (!is_utf8(values[i]))
+                return error_set(reason, "an event's %s is not UTF-8", field->name);
+        for (size_t i = 0; field->type == PROTOBUF_C_TYPE_MESSAGE && i < count; i++)
+            if (values[i] && check_fields(values[i], check + 1, check->end, reason) < 0)
+                return -1;
     }
-    for (const ProtobufCFieldDescriptor *field = type->fields;
-         field < type->fields + type->n_fields; field++)
-        if (check_field(message, field, reason) < 0)
-            return -1;
     return 0;
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -96,5 +113,7 @@ int batch_check(const Batch *batch, struct error *reason)
         return error_set(reason, "the sequence is out of range");
     if (batch->oldest_held > batch->sequence)
         return error_set(reason, "oldest_held is past the batch's own sequence");
-    return check_fields(&batch->base, reason);
+    struct checklist list = {.count = 0};
+    list_checks(&list, &batch__descriptor);
+    return check_fields(&batch->base, list.checks, list.checks + list.count, reason);
 }
