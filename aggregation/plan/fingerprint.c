@@ -79,9 +79,8 @@ static uint64_t hash_name(struct pool *pool, const char *name)
     return hash_text(0, kept);
 }
 
-uint64_t node_signature(struct pool *scratch, const PlanNode *node)
+static uint64_t signature_of(struct pool *scratch, const PlanNode *node, enum role role)
 {
-    enum role role = node_type_of(node->name)->role;
     uint64_t kind = role == ROLE_JOIN        ? hash_text(0, "join")
                     : role == ROLE_AGGREGATE ? hash_text(0, "aggregate")
                                              : hash_name(scratch, node->name);
@@ -97,9 +96,13 @@ uint64_t node_signature(struct pool *scratch, const PlanNode *node)
     return role == ROLE_FILTER && words.count == 0 ? 0 : hash_set(kind, words.hashes, words.count);
 }
 
-static bool expresses_query(const PlanNode *node)
+uint64_t node_signature(struct pool *scratch, const PlanNode *node)
 {
-    enum role role = node_type_of(node->name)->role;
+    return signature_of(scratch, node, node_type_of(node->name)->role);
+}
+
+static bool expresses_query(const PlanNode *node, enum role role)
+{
     if (role == ROLE_SORT)
         return strstr(node->detail, "], true") != NULL; /* The whole result, not each partition. */
     if (role == ROLE_OTHER)
@@ -109,7 +112,8 @@ static bool expresses_query(const PlanNode *node)
 
 uint64_t signature_in_query(struct pool *scratch, const PlanNode *node)
 {
-    return expresses_query(node) ? node_signature(scratch, node) : 0;
+    enum role role = node_type_of(node->name)->role;
+    return expresses_query(node, role) ? signature_of(scratch, node, role) : 0;
 }
 
 /* The top of a subquery that Spark adds to filter a join's input, or of several that it merged. */

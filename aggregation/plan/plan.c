@@ -18,12 +18,12 @@ bool plan_is_valid(const Plan *source)
 /* Spark sends no metadata for an instrumented file scan, but its text has them, in this order. */
 static void read_metadata_from_text(struct pool *pool, struct plan_node *node)
 {
-    static const char *const keys[] = {"Format", "Location", "PartitionFilters", "PushedFilters",
-                                       "ReadSchema"};
+    static const char *const labels[] = {", Format: ", ", Location: ", ", PartitionFilters: ",
+                                         ", PushedFilters: ", ", ReadSchema: "};
     const char *rest = node->source->detail;
     Setting *entry = NULL;
-    for (size_t i = 0; i < LENGTH(keys); i++) {
-        const char *label = pool_format(pool, ", %s: ", keys[i]);
+    for (size_t i = 0; i < LENGTH(labels); i++) {
+        const char *label = labels[i];
         const char *found = strstr(rest, label);
         if (!found)
             continue;
@@ -31,7 +31,8 @@ static void read_metadata_from_text(struct pool *pool, struct plan_node *node)
             entry->value[found - rest] = '\0';
         rest = found + strlen(label);
         entry = NEW(pool, setting);
-        entry->key = pool_text(pool, keys[i]);
+        entry->key = pool_text(pool, label + strlen(", "));
+        *strchr(entry->key, ':') = '\0';
         entry->value = pool_text(pool, rest);
         APPEND(pool, node->metadata, node->n_metadata, entry);
     }
