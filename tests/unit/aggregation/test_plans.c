@@ -1,3 +1,4 @@
+#include "aggregation/base/text.h"
 #include "aggregation/plan/plan.h"
 #include "tests/unit/aggregation/story.h"
 
@@ -213,6 +214,17 @@ static void a_scan_without_metadata_has_them_in_its_text(void **state)
     assert_null(node_metadata(scan, "ReadSchema"));
 }
 
+static void a_pattern_is_open_only_where_it_has_a_star(void **state)
+{
+    (void)state;
+    assert_true(text_matches("Sort", "Sort") && text_matches("SortMergeJoin", "Sort*"));
+    assert_false(text_matches("SortMergeJoin", "Sort") || text_matches("Sor", "Sort*"));
+    assert_true(text_matches("JoinJoin", "*Join") && text_matches("aPyPython1", "*Python*"));
+    assert_false(text_matches("Joins", "*Join") || text_matches("Pytho", "*Python*"));
+    assert_true(text_matches("", "*") && text_matches("", ""));
+    assert_false(text_matches("", "*Join") || text_matches("Join", ""));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +243,7 @@ int main(void)
         STORY(icebergs_file_counts_add_up_and_other_custom_metrics_are_left_out),
         STORY(a_plan_that_is_no_tree_is_counted_as_lost),
         STORY(the_deepest_plan_is_attributed),
+        STORY(a_pattern_is_open_only_where_it_has_a_star),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,7 +54,9 @@ static void the_window_does_not_grow_with_the_input(void **state)
 
 static void assert_shortened(const char *line, const char *expected)
 {
-    char copy[2048];
+    char copy[2048] = "";
+    copy[raw_line_shorten(line, strlen(line), copy)] = 0;
+    assert_string_equal(copy, expected ? expected : line);
     snprintf(copy, sizeof copy, "%s", line);
     copy[raw_line_shorten(copy, strlen(copy), copy)] = 0;
     assert_string_equal(copy, expected ? expected : line);
@@ -88,6 +90,26 @@ static void reading_ahead_gives_every_line_in_order(void **state)
                 assert_int_equal(line->data[line->size - 1], 'a' + number % 26);
         }
     assert_int_equal(number, LINES);
+    read_ahead_free(&ahead);
+    input_close(&input);
+    fclose(file);
+}
+
+static void a_task_too_long_for_a_block_is_shortened_where_it_lies(void **state)
+{
+    (void)state;
+    FILE *file = tmpfile();
+    fputs(TASK SQL, file);
+    while (ftell(file) < 3L * BLOCK_BYTES)
+        fputs("," INTERNAL("1", "2"), file);
+    fputs("]}\nnext\n", file);
+    rewind(file);
+    struct input *input = input_of_file(fileno(file), NULL);
+    struct read_ahead *ahead = read_ahead_new(input);
+    const struct line *line = read_ahead_next(ahead)->lines;
+    assert_true(text_is((struct text){line->data, line->size}, TASK SQL "]}"));
+    line = read_ahead_next(ahead)->lines;
+    assert_true(text_is((struct text){line->data, line->size}, "next"));
     read_ahead_free(&ahead);
     input_close(&input);
     fclose(file);
@@ -152,6 +174,7 @@ int main(void)
         cmocka_unit_test(lines_come_without_what_editors_add),
         cmocka_unit_test(the_window_does_not_grow_with_the_input),
         cmocka_unit_test(reading_ahead_gives_every_line_in_order),
+        cmocka_unit_test(a_task_too_long_for_a_block_is_shortened_where_it_lies),
         cmocka_unit_test(repeated_metrics_are_taken_out_of_a_task),
         cmocka_unit_test(only_zeros_are_taken_out_of_its_metrics),
         cmocka_unit_test(damage_among_them_is_left_to_be_noticed),

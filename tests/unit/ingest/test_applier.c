@@ -236,6 +236,29 @@ static void a_bad_batch_is_refused_with_the_reason(void **state)
     assert_int_equal(figures_of(NULL).tasks, 0);
 }
 
+static void text_and_lists_are_checked_at_any_depth(void **state)
+{
+    (void)state;
+    Batch *batch = live("app", 1, 0, 1);
+    StageInfo first = STAGE_INFO__INIT, second = STAGE_INFO__INIT;
+    Setting setting = SETTING__INIT;
+    JobStart job = JOB_START__INIT;
+    job.stages = (StageInfo *[]){&first, &second};
+    job.n_stages = 2;
+    job.settings = (Setting *[]){&setting};
+    job.n_settings = 1;
+    add_event(batch, EVENT__BODY_JOB_START)->job_start = &job;
+
+    setting.value = "\xff";
+    assert_refused(batch, "value is not UTF-8");
+    static int32_t ids[65537];
+    second.parent_ids = ids;
+    second.n_parent_ids = sizeof ids / sizeof *ids;
+    assert_refused(batch, "more than 65536 parent_ids");
+    second.name = "\xff";
+    assert_refused(batch, "name is not UTF-8");
+}
+
 static void damage_every_record(struct store *store)
 {
     uint8_t place[33] = {0};
@@ -320,6 +343,7 @@ int main(void)
         APPLIER_TEST(a_log_that_has_grown_adds_the_rest),
         APPLIER_TEST(a_log_cannot_skip_ahead),
         APPLIER_TEST(a_bad_batch_is_refused_with_the_reason),
+        APPLIER_TEST(text_and_lists_are_checked_at_any_depth),
         APPLIER_TEST(a_failing_application_holds_up_no_other),
         APPLIER_TEST(a_group_is_applied_once_although_the_map_had_to_grow),
         APPLIER_TEST(memory_is_kept_only_for_open_work),
