@@ -30,48 +30,6 @@ void *new_body(struct translator *t, Event *event, Event__BodyCase body_case)
     return body;
 }
 
-struct dom required(struct translator *t, struct dom object, const char *key)
-{
-    struct dom value = dom_get(object, key);
-    if (!dom_exists(value))
-        longjmp(t->give_up, FIELD_LACKING);
-    return value;
-}
-
-int64_t required_long(struct translator *t, struct dom object, const char *key)
-{
-    int64_t number;
-    if (!dom_integer(dom_get(object, key), &number))
-        longjmp(t->give_up, FIELD_LACKING);
-    return number;
-}
-
-int32_t required_int(struct translator *t, struct dom object, const char *key)
-{
-    int64_t number = required_long(t, object, key);
-    if (number < INT32_MIN || number > INT32_MAX)
-        longjmp(t->give_up, FIELD_LACKING);
-    return (int32_t)number;
-}
-
-int64_t long_at(struct dom object, const char *key)
-{
-    int64_t number;
-    dom_integer(dom_get(object, key), &number);
-    return number;
-}
-
-int32_t int_at(struct dom object, const char *key)
-{
-    int64_t number = long_at(object, key);
-    return number < INT32_MIN || number > INT32_MAX ? 0 : (int32_t)number;
-}
-
-struct text text_at(struct dom object, const char *key)
-{
-    return dom_text(dom_get(object, key));
-}
-
 bool spelt_integer(struct dom value, int64_t *integer)
 {
     struct text text = dom_text(value);

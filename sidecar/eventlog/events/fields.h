@@ -16,15 +16,51 @@ void *new_message(struct translator *t, const ProtobufCMessageDescriptor *descri
 /* Makes the event's body, which is a message of the type that the case stands for. */
 void *new_body(struct translator *t, Event *event, Event__BodyCase body_case);
 
+/* These are inline, so that a key's length is known when it is compiled. */
+
 /* A member without which the event means nothing. */
-struct dom required(struct translator *t, struct dom object, const char *key);
-int64_t required_long(struct translator *t, struct dom object, const char *key);
-int32_t required_int(struct translator *t, struct dom object, const char *key);
+static inline struct dom required(struct translator *t, struct dom object, const char *key)
+{
+    struct dom value = dom_get(object, key);
+    if (!dom_exists(value))
+        longjmp(t->give_up, FIELD_LACKING);
+    return value;
+}
+
+static inline int64_t required_long(struct translator *t, struct dom object, const char *key)
+{
+    int64_t number;
+    if (!dom_integer(dom_get(object, key), &number))
+        longjmp(t->give_up, FIELD_LACKING);
+    return number;
+}
+
+static inline int32_t required_int(struct translator *t, struct dom object, const char *key)
+{
+    int64_t number = required_long(t, object, key);
+    if (number < INT32_MIN || number > INT32_MAX)
+        longjmp(t->give_up, FIELD_LACKING);
+    return (int32_t)number;
+}
 
 /* A member that some Spark versions lack; then it is 0 or empty. */
-int64_t long_at(struct dom object, const char *key);
-int32_t int_at(struct dom object, const char *key);
-struct text text_at(struct dom object, const char *key);
+static inline int64_t long_at(struct dom object, const char *key)
+{
+    int64_t number;
+    dom_integer(dom_get(object, key), &number);
+    return number;
+}
+
+static inline int32_t int_at(struct dom object, const char *key)
+{
+    int64_t number = long_at(object, key);
+    return number < INT32_MIN || number > INT32_MAX ? 0 : (int32_t)number;
+}
+
+static inline struct text text_at(struct dom object, const char *key)
+{
+    return dom_text(dom_get(object, key));
+}
 
 /* Takes a number, or a string that holds nothing but one. */
 bool spelt_integer(struct dom value, int64_t *integer);
