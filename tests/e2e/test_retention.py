@@ -104,7 +104,7 @@ def test_memory_and_disk_stay_flat_through_many_applications(tmp_path, apps, siz
 
 
 @pytest.mark.parametrize(
-    ("queries", "size"), [(40_000, 2), pytest.param(100_000, 16, marks=pytest.mark.long)]
+    ("queries", "size"), [(100_000, 2), pytest.param(200_000, 16, marks=pytest.mark.long)]
 )
 def test_an_endless_application_stays_flat_and_its_totals_right(tmp_path, queries, size):
     memory, disk = [], []
@@ -122,7 +122,8 @@ def test_an_endless_application_stays_flat_and_its_totals_right(tmp_path, querie
         own_memory_kib(sidecar)
         deliver_all(sidecar, [("stream", bodies())])
     print(f"memory {memory} KiB, disk {disk} KiB")
-    assert min(memory[-3:]) - min(memory[2:5]) < 512
+    # The heap wanders by most of this. One smallest allocation kept for each query is more.
+    assert min(memory[-3:]) - min(memory[2:5]) < 1024
     assert disk[-1] < size * 1024 + 1024
 
     report = sidecar.report("stream")
